@@ -1,0 +1,3 @@
+from lipfold.cli.main import main
+
+main()

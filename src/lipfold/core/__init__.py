@@ -1,0 +1,1 @@
+"""Errors, array storage, the kernel decorator, PCA and time warping."""

@@ -1,0 +1,1 @@
+"""A take's steady mouth, lip activity and patch trajectories; a sound's RASTA-PLP."""

@@ -1,0 +1,1 @@
+"""The density forest, its affinity, embedding and alignment."""

@@ -1,0 +1,1 @@
+"""A manifold as a mixture of linear patches."""

@@ -1,0 +1,1 @@
+"""Files and cameras to and from timed frames, depth and sound."""

@@ -1,0 +1,1 @@
+"""The phrasebook and its readers."""
