@@ -16,7 +16,7 @@ def phrases():
 
 @pytest.fixture(scope="session")
 def talker_video(tmp_path_factory):
-    """`talker_video(text, seed, **talker_options)` is the path of an MP4 file. No text gives a resting face."""
+    """`talker_video(text, seed, **talker_options)` is an MP4 file. No text gives a resting face."""
     from lipfold.media.video import write_video
 
     @cache

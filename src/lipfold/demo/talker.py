@@ -34,7 +34,7 @@ class Said(NamedTuple):
 
 @dataclass(frozen=True)
 class Talker:
-    """A person in front of a camera. A take's seed varies tempo, vigour, pose, light and noise around these."""
+    """A person at a camera. A take's seed varies tempo, vigour, pose, light and noise around these."""
 
     identity: int = 0  # There are six faces.
     size: tuple[int, int] = (320, 240)  # Width and height.

@@ -74,7 +74,7 @@ def spell(word: str) -> list[tuple[str, Viseme]]:
 
 
 def articulate(gestures: Sequence[Gesture], times: Array) -> Array:
-    """(times, 6) shapes: each viseme pulls on its neighbours in time, and the mouth closes between phrases."""
+    """(times, 6) shapes: each viseme pulls on its neighbours, and the mouth closes between phrases."""
     pull = np.zeros((len(times), len(Shape._fields)))
     weight = np.full(len(times), REST_DOMINANCE)
     for start, end, _, viseme in gestures:
