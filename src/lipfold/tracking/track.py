@@ -1,0 +1,87 @@
+"""From a clip to a take, with the tracker of a given name."""
+
+from collections.abc import Iterable, Sequence
+from importlib import import_module
+from itertools import pairwise
+
+import cv2
+import numpy as np
+
+from lipfold.core.arrays import Array, Arrays
+from lipfold.core.errors import ClipError, InputError, check_choice
+from lipfold.media.clip import Clip, Frame
+from lipfold.media.frames import read_frames
+from lipfold.tracking.landmarks import SAME_SIZE, LandmarkTracker
+from lipfold.tracking.take import Sighting, Take, Tracker
+
+TRACKERS = ("landmarks", "snake", "aam", "none")
+LEARNED_TRACKERS = ("snake", "aam")
+TRACKING_VERSION = 1  # Changes whenever the same clip would give another take.
+LONGEST_CLIP = 120.0  # Seconds.
+MOST_FRAMES = 15_000
+LARGEST_GIVEN_SIDE = 256  # Pixels. A larger mouth clip is shrunk to this.
+
+
+class AsGiven:
+    """The tracker `none`, for clips that are already cut to the mouth."""
+
+    def push(self, frame: Frame) -> Sighting:
+        picture, depth = frame.image, frame.depth
+        scale = min(1.0, LARGEST_GIVEN_SIDE / max(picture.shape))
+        if scale < 1:
+            size = max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale))
+            picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+        if depth is not None:
+            depth = cv2.resize(depth, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
+        return Sighting(frame.time, picture, scale * np.eye(2, 3), np.empty((0, 2), np.float32), True, depth)
+
+
+def learn_tracker(name: str, takes: Sequence[Take]) -> Arrays:
+    """What the tracker has to learn from landmark takes before it can run: nothing, for some."""
+    check_choice("tracker", name, TRACKERS)
+    return import_module(f"lipfold.tracking.{name}").learn(takes) if name in LEARNED_TRACKERS else {}
+
+
+def new_tracker(name: str, learned: Arrays | None = None) -> Tracker:
+    check_choice("tracker", name, TRACKERS)
+    if name not in LEARNED_TRACKERS:
+        return LandmarkTracker() if name == "landmarks" else AsGiven()
+    if not learned:
+        raise InputError(f"the tracker {name} must first learn from takes")
+    return import_module(f"lipfold.tracking.{name}").tracker(learned)
+
+
+def track_clip(clip: Clip, tracker: str = "landmarks", learned: Arrays | None = None) -> Take:
+    name = "none" if clip.path.suffix.lower() == ".mat" else tracker
+    return track_frames(read_frames(clip), new_tracker(name, learned), name=str(clip.path))
+
+
+def track_frames(frames: Iterable[Frame], tracker: Tracker, *, name: str) -> Take:
+    """The take of the largest face. `name` stands for the frames in errors."""
+    sightings, start = [], None
+    for count, frame in enumerate(frames, 1):
+        start = frame.time if start is None else start
+        if frame.time - start > LONGEST_CLIP or count > MOST_FRAMES:
+            raise ClipError(
+                f"{name}: longer than the limit of {LONGEST_CLIP:.0f} seconds or {MOST_FRAMES:,} frames for "
+                "one phrase; give a start and an end in a manifest, or use `lipfold watch`"
+            )
+        if sighting := tracker.push(frame):
+            sightings.append(sighting)
+    if start is None:
+        raise ClipError(f"{name}: no frames")
+    if not sightings:
+        raise ClipError(f"{name}: no face found (a clip already cut to the mouth needs the tracker `none`)")
+    take = Take.of(sightings)
+    largest = _of_largest_face(take)
+    return take if largest.all() else take[largest]
+
+
+def _of_largest_face(take: Take) -> Array:
+    """Leaves out a bystander who was followed before the speaker showed, or after they left."""
+    sizes = 1 / np.hypot(take.transforms[:, 0, 0], take.transforms[:, 1, 0])
+    jumps = np.flatnonzero(np.abs(np.diff(np.log(sizes))) > -np.log(SAME_SIZE)) + 1
+    runs = [sizes[start:stop] for start, stop in pairwise([0, *jumps, len(sizes)])]
+    typical = np.repeat([run.mean() for run in runs], [len(run) for run in runs])
+    lasting = [run.mean() for run in runs if len(run) >= max(map(len, runs)) / 4]
+    return np.abs(np.log(typical / max(lasting))) < -np.log(SAME_SIZE)
