@@ -6,6 +6,8 @@ from typing import NamedTuple
 
 from lipfold.core.arrays import Array
 
+_ROUNDING = 1e-6  # Seconds.
+
 
 @dataclass(frozen=True)
 class Clip:
@@ -20,6 +22,13 @@ class Clip:
     end: float | None = None
     fps: float | None = None
     depth: Path | None = None
+
+    def starts_after(self, time: float) -> bool:
+        return self.start is not None and time < self.start - _ROUNDING
+
+    def ends_before(self, time: float) -> bool:
+        """A frame at exactly `end` is left out, so that clips which touch share no frame."""
+        return self.end is not None and time >= self.end - _ROUNDING
 
 
 class Frame(NamedTuple):

@@ -1,0 +1,118 @@
+"""A video file's frames and their times."""
+
+import os
+from collections.abc import Iterator
+from itertools import chain, dropwhile
+from pathlib import Path
+
+from av import VideoFrame, VideoStream
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition
+
+from lipfold.core.errors import ClipError
+from lipfold.media.clip import Clip, Frame
+from lipfold.media.pictures import Developer, check_frame_size
+from lipfold.media.video import SIZE_LIMIT, open_media
+
+SEEK_FROM = 2.0  # Seconds. An earlier start is reached as fast by decoding.
+THREADS_FROM = 500_000  # Pixels. On smaller frames threads cost more than they save.
+JITTER = 0.5  # Seconds. A longer step back is a clock that was reset, not a frame out of order.
+
+Timed = Iterator[tuple[float, VideoFrame]]
+
+
+def video_frames(clip: Clip, *, every_frame: bool = False) -> Iterator[tuple[int, Frame]]:
+    """The frames from `start` to `end`. Each comes with its number in the file if `every_frame` is decoded."""
+    skip_to = 0.0 if every_frame else clip.start or 0.0
+    with open_media(clip.path) as container:
+        stream = _video_stream(clip.path, container)
+        developer = Developer(clip.path)
+        for number, (time, frame) in enumerate(_timed(clip, container, stream, skip_to)):
+            if clip.ends_before(time):
+                return
+            if not clip.starts_after(time):
+                aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
+                yield number, Frame(time, developer.develop(frame, aspect))
+
+
+def _video_stream(path: Path, container: InputContainer) -> VideoStream:
+    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    if not streams:
+        raise ClipError(f"{path}: no video stream{', only sound' if container.streams.audio else ''}")
+    stream = streams[0]
+    if stream.codec_context is None:
+        raise ClipError(f"{path}: no decoder for its kind of video; convert it to H.264")
+    check_frame_size(path, stream.width, stream.height)
+    stream.codec_context.options = dict(SIZE_LIMIT)
+    stream.thread_type = "AUTO"
+    stream.thread_count = 1 if stream.width * stream.height < THREADS_FROM else min(os.cpu_count() or 1, 4)
+    return stream
+
+
+def _timed(clip: Clip, container: InputContainer, stream: VideoStream, skip_to: float) -> Timed:
+    """Frames with their seconds from the first. Those before `skip_to` may be left out."""
+    untimed = container.format.flags & Flags.no_timestamps.value
+    frames = _decode(container, stream, 0.0 if untimed else skip_to + _seconds(stream, stream.start_time))
+    first = next(frames, None)
+    if first is None:
+        raise ClipError(f"{clip.path}: none of its video can be decoded")
+    frames = chain([first], frames)
+    origin = _stamp(stream, first)
+    if untimed or origin is None:
+        fps = clip.fps or stream.codec_context.framerate
+        if not fps:
+            raise ClipError(f"{clip.path}: the video has no timestamps; give its `fps` in a manifest")
+        return ((number / float(fps), frame) for number, frame in enumerate(frames))
+    if skip_to > SEEK_FROM:
+        frames = _seek(container, stream, origin, origin + skip_to)
+    return _steadily(stream, frames, origin)
+
+
+def _decode(container: InputContainer, stream: VideoStream, wanted_from: float) -> Iterator[VideoFrame]:
+    """From the next key frame on. Before `wanted_from`, H.264 skips frames that no other depends on."""
+    codec = stream.codec_context
+    hurrying = codec.name == "h264" and stream.container.format.name != "avi"
+    packets = dropwhile(lambda packet: packet.size and not packet.is_keyframe, container.demux(stream))
+    for packet in packets:
+        if hurrying:
+            hurrying = packet.pts is not None and _seconds(stream, packet.pts) < wanted_from - 0.01
+            codec.skip_frame = "NONREF" if hurrying else "DEFAULT"
+        yield from packet.decode()
+
+
+def _seek(container: InputContainer, stream: VideoStream, origin: float, to: float) -> Iterator[VideoFrame]:
+    """Formats without an index can land past the key frame that is needed, so back off until one has not."""
+    back = 0.0
+    while True:
+        target = max(to - back, origin - 1)
+        container.seek(int(target / _seconds(stream, 1)), stream=stream)
+        frames = _decode(container, stream, to)
+        first = next(frames, None)
+        stamp = None if first is None else _stamp(stream, first)
+        if target < origin or (stamp is not None and stamp <= to):
+            return chain([first] if first else [], frames)
+        back = 4 * back or 1.0
+
+
+def _steadily(stream: VideoStream, frames: Iterator[VideoFrame], origin: float) -> Timed:
+    """Times that always rise, whatever the file's clock does."""
+    last, step = -1e-6, 0.04
+    for number, frame in enumerate(frames):
+        stamp = _stamp(stream, frame)
+        if stamp is not None and stamp - origin < last - JITTER:
+            origin = stamp - last - step
+        time = last + step if stamp is None else round(stamp - origin, 9)
+        if time > last:
+            last, step = time, time - last if number else step
+            yield time, frame
+
+
+def _stamp(stream: VideoStream, frame: VideoFrame) -> float | None:
+    ticks = frame.dts if stream.container.format.name == "avi" else frame.pts  # AVI stores no pts.
+    return None if ticks is None else _seconds(stream, ticks)
+
+
+def _seconds(stream: VideoStream, ticks: int | None) -> float:
+    base = stream.time_base
+    return ticks * base.numerator / base.denominator if ticks and base else 0.0
