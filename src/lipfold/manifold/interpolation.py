@@ -1,92 +1,132 @@
-"""Paths along the manifold, and timed sequences brought to new times."""
+"""Paths along the manifold, and timed sequences brought to new times.
+
+Each method takes the straight line (..., points, features) and `detail`, of the same shape: how far
+beside the manifold the path is to run at each point.
+"""
 
 from collections.abc import Callable
 
 import numpy as np
 
+from lipfold.core import warping
 from lipfold.core.arrays import Array
 from lipfold.core.errors import check_choice
 from lipfold.manifold.patches import Patches, project
 
-SNAKE_STEPS = 20
-STIFFNESS = 0.02
+WALK_STEPS, LONGEST_WALK = 40, 4  # The longest walk, in straight distances.
+SNAKE_STEPS, SETTLED = 30, 2e-3  # A snake has settled when a step moves it by this share of its span.
+STIFFNESS, STIFFNESS_BY_DETAIL = 0.01, 24.0
 PATH_POINTS = 7  # Of the path between two frames, ends included: halves and thirds fall on its points.
 
 
-def straight_line(start: Array, end: Array, n_points: int) -> Array:
-    return np.linspace(start, end, n_points, axis=-2)
-
-
-def free_fall(patches: Patches, start: Array, end: Array, n_points: int) -> Array:
+def free_fall(patches: Patches, line: Array, detail: Array) -> Array:
     """Project each point of the straight line."""
-    path = straight_line(start, end, n_points)
-    path[..., 1:-1, :] = project(patches, path[..., 1:-1, :])
-    return path
+    return project(patches, line) + detail
 
 
-def walk(patches: Patches, start: Array, end: Array, n_points: int) -> Array:
-    """Step toward the end, project, and repeat."""
-    path = straight_line(start, end, n_points)
-    for index in range(1, n_points - 1):
-        here = path[..., index - 1, :]
-        stride = (end - here) / (n_points - index)
-        # Projecting shortens a stride that points off the manifold: take it again at its full length.
-        taken = project(patches, here + stride) - project(patches, here)
-        path[..., index, :] = project(patches, here + taken * _length(stride) / (_length(taken) + 1e-300))
-    return path
+def walk(patches: Patches, line: Array, detail: Array) -> Array:
+    """Step toward the end, project, and repeat; then space the points evenly along the trail."""
+    start, end = line[:, 0] - detail[:, 0], line[:, -1] - detail[:, -1]
+    stride = _length(end - start) * LONGEST_WALK / WALK_STEPS
+    steps = [start]
+    for _ in range(WALK_STEPS):
+        here = steps[-1]
+        # Projecting shortens a step that points off the manifold, so it gives only the direction.
+        heading = project(patches, here + stride * _unit(end - here)) - project(patches, here)
+        onward = project(patches, here + stride * _unit(heading))
+        steps.append(np.where(_length(end - here) <= stride, end, onward))
+    trail, goal = np.stack(steps, axis=1), end[:, None]
+    # A walker that cannot reach the end goes straight there from its closest approach.
+    beyond = np.arange(len(steps))[:, None] > _length(trail - goal).argmin(axis=1, keepdims=True)
+    return _evenly_spaced(np.hstack([np.where(beyond, goal, trail), goal]), line.shape[1]) + detail
 
 
-def snake(patches: Patches, start: Array, end: Array, n_points: int) -> Array:
+def snake(patches: Patches, line: Array, detail: Array) -> Array:
     """From the straight line, minimise squared second differences plus squared distance to the manifold."""
-    path = straight_line(start, end, n_points)
-    second = np.diff(np.eye(n_points), 2, axis=0)
+    n_points = line.shape[1]
+    second = np.diff(np.eye(n_points), 2, axis=0)[:, 1:-1]
     # Scaled so that the curve does not depend on how many points stand for it.
-    bending = STIFFNESS * (n_points - 1) ** 4 / np.pi**4 * second.T @ second
-    relax = np.linalg.inv(np.eye(n_points - 2) + bending[1:-1, 1:-1])
-    pinned = bending[1:-1, [0, -1]] @ path[..., [0, -1], :]
+    bending, modes = np.linalg.eigh(second.T @ second * ((n_points - 1) / np.pi) ** 4)
+    span = _length(line[:, -1:] - line[:, :1]) + 1e-150
+    # The farther the ends lie from the manifold, the less it knows about the way between them.
+    doubt = np.mean(_length(detail[:, [0, -1]]) ** 2, axis=1, keepdims=True) / span**2
+    give = 1 / (1 + (STIFFNESS + STIFFNESS_BY_DETAIL * doubt) * bending[:, None])
+    path, moving = line.copy(), np.arange(len(line))
     for _ in range(SNAKE_STEPS):
-        path[..., 1:-1, :] = relax @ (project(patches, path[..., 1:-1, :]) - pinned)
+        before, moved = path[moving], line[moving]
+        pull = project(patches, before[:, 1:-1]) + detail[moving, 1:-1] - moved[:, 1:-1]
+        moved[:, 1:-1] += modes @ (give[moving] * (modes.T @ pull))
+        # Left alone, the points would bunch at the ends and leave one leap across the middle.
+        path[moving] = _evenly_spaced(moved, n_points)
+        moving = moving[(_length(path[moving] - before) > SETTLED * span[moving]).any(axis=(1, 2))]
+        if not len(moving):
+            break
     return path
 
 
-METHODS: dict[str, Callable[[Patches, Array, Array, int], Array]] = {
+METHODS: dict[str, Callable[[Patches, Array, Array], Array]] = {
     "free-fall": free_fall,
     "walk": walk,
     "snake": snake,
 }
 
 
-def interpolate(patches: Patches, start: Array, end: Array, n_points: int, *, method: str = "snake") -> Array:
-    """Paths (..., n_points, features) from `start` to `end` (..., features), both included."""
+def interpolate(
+    patches: Patches,
+    start: Array,
+    end: Array,
+    n_points: int,
+    *,
+    method: str = "snake",
+    keep_detail: bool = False,
+) -> Array:
+    """Paths (n, n_points, features) from `start` to `end` (n, features), both included.
+
+    With `keep_detail`, what the manifold lacks of the two ends fades from one to the other along the path.
+    """
     check_choice("interpolation", method, METHODS)
-    return METHODS[method](patches, start, end, n_points)
+    line = _straight(start, end, n_points)
+    detail = np.zeros(line.shape)
+    if keep_detail:
+        detail = _straight(start - project(patches, start), end - project(patches, end), n_points)
+    path = METHODS[method](patches, line, detail)
+    path[:, 0], path[:, -1] = start, end
+    return path
 
 
 def retime(
     times: Array, values: Array, new_times: Array, *, manifold: Patches | None = None, method: str = "snake"
 ) -> Array:
-    """`values` (n, features) at the rising `times`, brought to `new_times`; the ends are held.
+    """`values` (n, features) at the rising `times`, brought to `new_times`, as float32.
 
-    Without a manifold this is linear. With one, the straight line is bent as the path between its
-    ends' projections is, so each given frame comes back exactly, with what the manifold lacks of it.
+    Along the manifold, or linearly without one. Given frames come back exactly, and the ends are held.
     """
-    position = np.interp(new_times, times, np.arange(len(times)))
-    straight = _at(values, position)
-    if manifold is None or len(times) < 2:
-        return straight
-    used, rank = np.unique(np.minimum(position.astype(int), len(times) - 2), return_inverse=True)
-    start, end = project(manifold, values[used]), project(manifold, values[used + 1])
-    bends = interpolate(manifold, start, end, PATH_POINTS, method=method)
-    bends -= straight_line(start, end, PATH_POINTS)
-    on_path = rank * PATH_POINTS + (position - used[rank]) * (PATH_POINTS - 1)
-    return straight + _at(bends.reshape(-1, values.shape[1]), on_path).astype(straight.dtype)
+    if manifold is None or len(times) < 2 or not len(new_times):
+        return warping.interpolate(times, values, new_times)
+    used = np.unique(np.clip(np.searchsorted(times, new_times) - 1, 0, len(times) - 2))
+    paths = interpolate(
+        manifold, values[used], values[used + 1], PATH_POINTS, method=method, keep_detail=True
+    )
+    path_times = _straight(times[used], times[used + 1], PATH_POINTS)
+    return warping.interpolate(path_times.ravel(), paths.reshape(-1, values.shape[1]), new_times)
 
 
-def _at(rows: Array, position: Array) -> Array:
-    before = position.astype(int)
-    share = (position - before).astype(np.result_type(rows, np.float32))[:, None]
-    return (1 - share) * rows[before] + share * rows[np.minimum(before + 1, len(rows) - 1)]
+def _straight(start: Array, end: Array, n_points: int) -> Array:
+    return np.linspace(start, end, n_points, axis=1, dtype=np.float64)
+
+
+def _evenly_spaced(paths: Array, n_points: int) -> Array:
+    moves = np.diff(paths, axis=1)
+    strides = _length(moves)
+    travelled = np.cumsum(strides, axis=1)
+    wanted = travelled[:, -1:] * np.linspace(0, 1, n_points)
+    covered = np.clip(wanted - travelled + strides, 0, strides) / (strides + 1e-300)
+    return paths[:, :1] + covered.mT @ moves
 
 
 def _length(vectors: Array) -> Array:
-    return np.linalg.norm(vectors, axis=-1, keepdims=True)
+    return np.sqrt(np.einsum("...i,...i", vectors, vectors))[..., None]
+
+
+def _unit(vectors: Array) -> Array:
+    return vectors / (_length(vectors) + 1e-300)

@@ -8,8 +8,8 @@ from lipfold.manifold.patches import Patches, squared_distances
 from lipfold.manifold.planes import fit_planes
 from lipfold.manifold.refinement import refine_by_em, refine_by_gradient
 
-KMEANS_STEPS = 25
-WIDTH = 0.35  # Of the distance from a centre to its neighbouring centres.
+KMEANS_STEPS, EM_STEPS, GRADIENT_STEPS = 25, 5, 10
+WIDTH = 0.8  # Of the root mean square distance from a centre to its samples: the local density.
 
 
 def learn_patches(
@@ -19,8 +19,8 @@ def learn_patches(
     n_dimensions: int,
     n_neighbors: int | None = None,
     merge_from: int | None = None,
-    em_steps: int = 5,
-    gradient_steps: int = 0,
+    em_steps: int = EM_STEPS,
+    gradient_steps: int = GRADIENT_STEPS,
     seed: int = 0,
 ) -> Patches:
     """Patches for `samples` (n, features); fewer than `n_patches` where fewer samples are distinct."""

@@ -9,6 +9,7 @@ from lipfold.core.kernel import kernel
 
 # A patch whose influence is below exp(-PRUNE) of the nearest patch's is left out of the blend.
 PRUNE = 9.0
+BLOCK = 256  # Points that the kernels treat side by side.
 COMPLETION_STEPS = 30
 
 
@@ -45,8 +46,11 @@ def influences(patches: Patches, points: Array) -> Array:
 def project(patches: Patches, points: Array) -> Array:
     """The nearest points of the manifold, P(x) = sum G_i(x) P_i(x) / sum G_i(x), in the shape of `points`."""
     rows = np.ascontiguousarray(points, dtype=np.float64).reshape(-1, patches.centres.shape[1])
-    projected = np.zeros(rows.shape)
-    _blend(rows, patches.centres, patches.centres.T.copy(), patches.bases, patches.widths, projected)
+    nearest, least = np.zeros(len(rows), np.uint16), np.full(len(rows), np.inf)
+    _find_nearest(rows, np.arange(len(rows)), patches.centres, nearest, least)
+    # Sorted by nearest patch, the points of a block agree on which patches are too far to matter.
+    order, projected = np.argsort(nearest, kind="stable"), np.empty(rows.shape)
+    _blend(rows, order, least[order], patches.centres, patches.bases, patches.widths, projected)
     return projected.reshape(points.shape)
 
 
@@ -83,37 +87,76 @@ def _likeliest_completion(patches: Patches, points: Array, known: Array) -> Arra
 
 
 @kernel
-def _blend(points: Array, centres: Array, columns: Array, bases: Array, widths: Array, out: Array) -> None:
+def _measure(points: Array, rows: Array, centres: Array, block: Array, distances: Array) -> None:
+    """Lay the points of `rows` side by side in `block`, and fill in their squared distances to each centre."""
+    for feature in range(centres.shape[1]):
+        for i in range(len(rows)):
+            block[feature, i] = points[rows[i], feature]
+    for patch in range(len(centres)):
+        for i in range(len(rows)):
+            distances[patch, i] = 0.0
+        for feature in range(centres.shape[1]):
+            centre = centres[patch, feature]
+            for i in range(len(rows)):
+                distances[patch, i] += (block[feature, i] - centre) ** 2
+
+
+@kernel
+def _find_nearest(points: Array, order: Array, centres: Array, nearest: Array, least: Array) -> None:
+    block, distances = np.empty((centres.shape[1], BLOCK)), np.empty((len(centres), BLOCK))
+    for start in range(0, len(order), BLOCK):
+        rows, best, lowest = order[start : start + BLOCK], nearest[start:], least[start:]
+        _measure(points, rows, centres, block, distances)
+        for patch in range(len(centres)):
+            for i in range(len(rows)):
+                best[i] = patch if distances[patch, i] < lowest[i] else best[i]
+                lowest[i] = min(lowest[i], distances[patch, i])
+
+
+@kernel
+def _blend(
+    points: Array, order: Array, least: Array, centres: Array, bases: Array, widths: Array, out: Array
+) -> None:
     n_patches, n_dimensions, n_features = bases.shape
-    distances, near = np.empty(n_patches), np.empty(n_patches, np.uint64)
-    for row in range(len(points)):
+    block, blend = np.empty((n_features, BLOCK)), np.empty((n_features, BLOCK))
+    distances = np.empty((n_patches, BLOCK))
+    influence, total, first, second = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
+    for start in range(0, len(order), BLOCK):
+        rows, lowest = order[start : start + BLOCK], least[start:]
+        size = len(rows)
+        _measure(points, rows, centres, block, distances)
+        total.fill(0.0)
+        blend.fill(0.0)
         for patch in range(n_patches):
-            distances[patch] = 0.0
-        for feature in range(n_features):
-            value = points[row, feature]
-            for patch in range(n_patches):
-                distances[patch] += (value - columns[feature, patch]) ** 2
-        nearest = distances[0]
-        for patch in range(n_patches):
-            nearest = min(nearest, distances[patch])
-        n_near = 0
-        for patch in range(n_patches):
-            distances[patch] = (distances[patch] - nearest) / (2 * widths[patch] ** 2)
-            near[n_near] = patch
-            n_near += distances[patch] < PRUNE
-        total = 0.0
-        for index in range(n_near):
-            close = near[index]
-            influence = np.exp(-distances[close])
-            total += influence
+            rate, n_near = 0.5 / widths[patch] ** 2, 0
+            for i in range(size):
+                influence[i] = (distances[patch, i] - lowest[i]) * rate
+                n_near += influence[i] < PRUNE
+            if not n_near:
+                continue
+            for i in range(size):
+                # exp(-x) as the 64th power of its series: unlike a call of exp, this runs on vectors.
+                x = influence[i] / -64
+                root = 1 + x * (1 + x / 2 * (1 + x / 3 * (1 + x / 4 * (1 + x / 5 * (1 + x / 6)))))
+                influence[i] = root**64 if influence[i] < PRUNE else 0.0
+                total[i] += influence[i]
+            # Two axes a pass, which halves the trips through memory. A last odd axis pairs with zeros.
+            for axis in range(0, n_dimensions, 2):
+                other, paired = min(axis + 1, n_dimensions - 1), axis + 1 < n_dimensions
+                first.fill(0.0)
+                second.fill(0.0)
+                for feature in range(n_features):
+                    centre = centres[patch, feature]
+                    u, v = bases[patch, axis, feature], bases[patch, other, feature] * paired
+                    for i in range(size):
+                        offset = block[feature, i] - centre
+                        first[i] += offset * u
+                        second[i] += offset * v
+                for feature in range(n_features):
+                    centre = centres[patch, feature] * (axis == 0)
+                    u, v = bases[patch, axis, feature], bases[patch, other, feature]
+                    for i in range(size):
+                        blend[feature, i] += influence[i] * (centre + first[i] * u + second[i] * v)
+        for i in range(size):
             for feature in range(n_features):
-                out[row, feature] += influence * centres[close, feature]
-            for axis in range(n_dimensions):
-                along = 0.0
-                for feature in range(n_features):
-                    along += (points[row, feature] - centres[close, feature]) * bases[close, axis, feature]
-                along *= influence
-                for feature in range(n_features):
-                    out[row, feature] += along * bases[close, axis, feature]
-        for feature in range(n_features):
-            out[row, feature] /= total
+                out[rows[i], feature] = blend[feature, i] / total[i]
