@@ -1,0 +1,147 @@
+"""The one measure of how much the lips move, and the part of a take in which they do."""
+
+from collections import deque
+
+import cv2
+import numpy as np
+
+from lipfold.core.arrays import Array
+from lipfold.core.kernel import kernel
+from lipfold.tracking.pose import grey
+from lipfold.tracking.take import MOUTH_CENTRE, Take
+
+WINDOW_WIDTH, WINDOW_HEIGHT = 80, 64
+_LEFT, _TOP = int(MOUTH_CENTRE[0]) - WINDOW_WIDTH // 2, int(MOUTH_CENTRE[1]) - 28
+MOUTH_WINDOW = np.s_[_TOP : _TOP + WINDOW_HEIGHT, _LEFT : _LEFT + WINDOW_WIDTH]
+CELL = 4  # Pixels. Two halvings of the window average most of the camera's noise away.
+
+LAG = 0.08  # Seconds between the two pictures compared, whatever the frame rate.
+SHORTEST_LAG = 0.06
+NOISE_MARGIN = 15.0  # Times the squared lower quartile of the grain. Noise alone stays under this.
+SHIFT_ERROR = 0.1  # The share of a head movement's energy that a linear model may miss.
+
+STILL = 0.2  # Activity under this is always rest.
+MOVING = 0.6  # Activity over this is always movement.
+SHARE_OF_PEAK = 0.25  # Between the two, the line is drawn at this share of the person's peak.
+LONGEST_PAUSE = 0.45  # Seconds of stillness that one phrase may hold.
+STRAY_SHARE = 0.15  # A burst with less than this share of the largest one's movement is not speech.
+
+
+class LipActivity:
+    """Measures each picture of one face against an earlier one.
+
+    Activity is roughly how many pixels the mouth's edges moved in `LAG` seconds: 1 to 3 in speech.
+    """
+
+    def __init__(self, *, has_face: bool = True) -> None:
+        self._has_face = has_face
+        self._recent: deque[tuple[float, Array]] = deque()
+
+    def push(self, time: float, picture: Array, seen: bool = True) -> float:
+        if not seen:
+            return 0.0
+        if self._has_face:
+            window = picture[MOUTH_WINDOW]
+        else:
+            window = cv2.resize(picture, (WINDOW_WIDTH, WINDOW_HEIGHT), interpolation=cv2.INTER_AREA)
+        cells = cv2.pyrDown(cv2.pyrDown(grey(window).astype(np.float32)))
+        recent = self._recent
+        recent.append((time, cells))
+        while len(recent) > 2 and recent[0][0] + recent[1][0] <= 2 * (time - LAG):
+            recent.popleft()
+        then, earlier = recent[0]
+        return CELL * _deformation(earlier, cells) * LAG / max(time - then, SHORTEST_LAG)
+
+
+def lip_activity(take: Take) -> Array:
+    """(frames,): what a `LipActivity` gives for the take's pictures in turn."""
+    measure = LipActivity(has_face=take.has_face)
+    return np.array(list(map(measure.push, take.times.tolist(), take.pictures, take.seen)))
+
+
+def speech_span(take: Take) -> tuple[float, float] | None:
+    """The first and last second of the take's speech, or None if the mouth never moved."""
+    activity = lip_activity(take)
+    bursts = find_bursts(take.times, activity)
+    if not bursts:
+        return None
+    movement = [activity[burst].sum() for burst in bursts]
+    kept = [
+        burst for burst, moved in zip(bursts, movement, strict=True) if moved >= STRAY_SHARE * max(movement)
+    ]
+    return float(max(take.times[kept[0][0]] - LAG, take.times[0])), float(take.times[kept[-1][-1]])
+
+
+def moving_above(peak: float) -> float:
+    """The activity that counts as movement, for a person whose speech peaks at `peak`."""
+    return min(max(SHARE_OF_PEAK * peak, STILL), MOVING)
+
+
+def find_bursts(times: Array, activity: Array, still: float = 0.0) -> list[Array]:
+    """The indices of the frames in which the lips move, in groups with no long pause inside."""
+    moving = np.flatnonzero(activity > max(still, moving_above(activity.max())))
+    pauses = np.flatnonzero(np.diff(times[moving]) > LONGEST_PAUSE)
+    return np.split(moving, pauses + 1) if len(moving) else []
+
+
+@kernel
+def _deformation(before: Array, after: Array) -> float:
+    """The change between two grids that light, head movement and noise do not explain, in cells moved."""
+    height, width = after.shape
+    gain_before, gain_after = 1 / (before.mean() + 1), 1 / (after.mean() + 1)
+    both = np.empty((height, width), np.float32)
+    change = np.empty((height, width), np.float32)
+    for i in range(height):
+        for j in range(width):
+            both[i, j] = (after[i, j] * gain_after + before[i, j] * gain_before) / 2
+            change[i, j] = after[i, j] * gain_after - before[i, j] * gain_before
+    rows = np.zeros((11, height * width), np.float32)
+    grain = np.zeros(height * width, np.float32)
+    n, edges = 0, 0.0
+    for i in range(1, height - 1):
+        for j in range(1, width - 1):
+            x, y = (2 * j + 1 - width) / (width - 2), (2 * i + 1 - height) / (height - 2)
+            if x * x + y * y > 1.15:
+                continue
+            level = np.float64(both[i, j])
+            across, down = (both[i, j + 1] - both[i, j - 1]) / 2, (both[i + 1, j] - both[i - 1, j]) / 2
+            light = (1.0, level, level * x, level * y)
+            head = (across, down, across * y, down * x, across * x * x, down * x * x)
+            for k, value in enumerate((*light, *head, np.float64(change[i, j]))):
+                rows[k, n] = value
+            grain[n] = abs(change[i, j] - change[i, j - 1] - change[i - 1, j] + change[i - 1, j - 1])
+            edges += across * across + down * down
+            n += 1
+    shifted = 0.0
+    for k in range(10):
+        length = _dot(rows[k], rows[k]) + 1e-12
+        for later in range(k + 1, 11):
+            share = np.float32(_dot(rows[later], rows[k]) / length)
+            for cell in range(n):
+                rows[later, cell] -= share * rows[k, cell]
+        if k >= 4:
+            shifted += share * share * length
+    noise = n * _lower_quartile(grain[:n]) ** 2
+    return np.sqrt(
+        max(_dot(rows[10], rows[10]) - NOISE_MARGIN * noise - SHIFT_ERROR * shifted, 0.0) / (edges + n * 1e-4)
+    )
+
+
+@kernel
+def _dot(first: Array, second: Array) -> float:
+    total = np.float32(0)
+    for i in range(len(first)):
+        total += first[i] * second[i]
+    return total
+
+
+@kernel
+def _lower_quartile(values: Array) -> float:
+    """By bisection, which compiles and runs faster than a sort."""
+    low, high = 0.0, 2 * values.mean()
+    for _ in range(8):
+        middle, under = (low + high) / 2, 0
+        for i in range(len(values)):
+            under += values[i] < middle
+        low, high = (middle, high) if 4 * under < len(values) else (low, middle)
+    return high
