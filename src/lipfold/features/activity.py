@@ -17,13 +17,14 @@ CELL = 4  # Pixels. Two halvings of the window average most of the camera's nois
 
 LAG = 0.08  # Seconds between the two pictures compared, whatever the frame rate.
 SHORTEST_LAG = 0.06
-NOISE_MARGIN = 15.0  # Times the squared lower quartile of the grain. Noise alone stays under this.
+NOISE_MARGIN = 17.0  # Times the squared lower quartile of the grain. Noise alone stays under this.
 SHIFT_ERROR = 0.1  # The share of a head movement's energy that a linear model may miss.
 
 STILL = 0.2  # Activity under this is always rest.
 MOVING = 0.6  # Activity over this is always movement.
 SHARE_OF_PEAK = 0.25  # Between the two, the line is drawn at this share of the person's peak.
 LONGEST_PAUSE = 0.45  # Seconds of stillness that one phrase may hold.
+SHORTEST_MOVEMENT = 0.11  # Seconds. Less is a fluke of noise, or a cut.
 STRAY_SHARE = 0.15  # A burst with less than this share of the largest one's movement is not speech.
 
 
@@ -62,14 +63,16 @@ def lip_activity(take: Take) -> Array:
 def speech_span(take: Take) -> tuple[float, float] | None:
     """The first and last second of the take's speech, or None if the mouth never moved."""
     activity = lip_activity(take)
-    bursts = find_bursts(take.times, activity)
+    least = min(SHORTEST_MOVEMENT, np.ptp(take.times) / 4)
+    bursts = [
+        burst for burst in find_bursts(take.times, activity) if moving_seconds(take.times, burst) >= least
+    ]
     if not bursts:
         return None
-    movement = [activity[burst].sum() for burst in bursts]
-    kept = [
-        burst for burst, moved in zip(bursts, movement, strict=True) if moved >= STRAY_SHARE * max(movement)
-    ]
-    return float(max(take.times[kept[0][0]] - LAG, take.times[0])), float(take.times[kept[-1][-1]])
+    stray = STRAY_SHARE * max(activity[burst].sum() for burst in bursts)
+    return burst_span(
+        take.times, np.concatenate([burst for burst in bursts if activity[burst].sum() >= stray])
+    )
 
 
 def moving_above(peak: float) -> float:
@@ -82,6 +85,16 @@ def find_bursts(times: Array, activity: Array, still: float = 0.0) -> list[Array
     moving = np.flatnonzero(activity > max(still, moving_above(activity.max())))
     pauses = np.flatnonzero(np.diff(times[moving]) > LONGEST_PAUSE)
     return np.split(moving, pauses + 1) if len(moving) else []
+
+
+def burst_span(times: Array, burst: Array) -> tuple[float, float]:
+    """When a burst starts and ends. Each frame's activity tells of the `LAG` before it."""
+    return float(max(times[burst[0]] - LAG, times[0])), float(times[burst[-1]])
+
+
+def moving_seconds(times: Array, burst: Array) -> float:
+    """How long the lips move in a burst, its pauses aside."""
+    return float(np.minimum(times[burst] - times[np.maximum(burst - 1, 0)], 2 * LAG).sum())
 
 
 @kernel
