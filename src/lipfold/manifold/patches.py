@@ -88,7 +88,7 @@ def _likeliest_completion(patches: Patches, points: Array, known: Array) -> Arra
 
 @kernel
 def _measure(points: Array, rows: Array, centres: Array, block: Array, distances: Array) -> None:
-    """Lay the points of `rows` side by side in `block`, and fill in their squared distances to each centre."""
+    """Lay the points of `rows` side by side in `block`, and fill in their squared distances to centres."""
     for feature in range(centres.shape[1]):
         for i in range(len(rows)):
             block[feature, i] = points[rows[i], feature]
@@ -103,7 +103,8 @@ def _measure(points: Array, rows: Array, centres: Array, block: Array, distances
 
 @kernel
 def _find_nearest(points: Array, order: Array, centres: Array, nearest: Array, least: Array) -> None:
-    block, distances = np.empty((centres.shape[1], BLOCK)), np.empty((len(centres), BLOCK))
+    room = min(BLOCK, len(order))
+    block, distances = np.empty((centres.shape[1], room)), np.empty((len(centres), room))
     for start in range(0, len(order), BLOCK):
         rows, best, lowest = order[start : start + BLOCK], nearest[start:], least[start:]
         _measure(points, rows, centres, block, distances)
@@ -118,9 +119,10 @@ def _blend(
     points: Array, order: Array, least: Array, centres: Array, bases: Array, widths: Array, out: Array
 ) -> None:
     n_patches, n_dimensions, n_features = bases.shape
-    block, blend = np.empty((n_features, BLOCK)), np.empty((n_features, BLOCK))
-    distances = np.empty((n_patches, BLOCK))
-    influence, total, first, second = np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK), np.empty(BLOCK)
+    room = min(BLOCK, len(order))
+    block, blend = np.empty((n_features, room)), np.empty((n_features, room))
+    distances = np.empty((n_patches, room))
+    influence, total, first, second = np.empty(room), np.empty(room), np.empty(room), np.empty(room)
     for start in range(0, len(order), BLOCK):
         rows, lowest = order[start : start + BLOCK], least[start:]
         size = len(rows)

@@ -12,6 +12,7 @@ from lipfold.core.errors import ClipError, InputError, check_choice
 from lipfold.media.clip import Clip, Frame
 from lipfold.media.frames import read_frames
 from lipfold.tracking.landmarks import SAME_SIZE, LandmarkTracker
+from lipfold.tracking.pose import Pose
 from lipfold.tracking.take import Sighting, Take, Tracker
 
 TRACKERS = ("landmarks", "snake", "aam", "none")
@@ -36,24 +37,48 @@ class AsGiven:
         return Sighting(frame.time, picture, scale * np.eye(2, 3), np.empty((0, 2), np.float32), True, depth)
 
 
+class _Replay:
+    """What a take already says of each of its own pictures."""
+
+    def __init__(self, take: Take) -> None:
+        self._take = take
+
+    def push(self, frame: Frame) -> Sighting:
+        index = np.searchsorted(self._take.times, frame.time)
+        points, seen = self._take.points[index], bool(self._take.seen[index])
+        return Sighting(frame.time, frame.image, np.eye(2, 3), points, seen, frame.depth)
+
+
 def learn_tracker(name: str, takes: Sequence[Take]) -> Arrays:
     """What the tracker has to learn from landmark takes before it can run: nothing, for some."""
     check_choice("tracker", name, TRACKERS)
     return import_module(f"lipfold.tracking.{name}").learn(takes) if name in LEARNED_TRACKERS else {}
 
 
-def new_tracker(name: str, learned: Arrays | None = None) -> Tracker:
+def new_tracker(name: str, learned: Arrays | None = None, *, guide: Tracker | None = None) -> Tracker:
+    """A learned tracker starts and recovers through `guide`, which is the landmark tracker unless given."""
     check_choice("tracker", name, TRACKERS)
     if name not in LEARNED_TRACKERS:
         return LandmarkTracker() if name == "landmarks" else AsGiven()
     if not learned:
         raise InputError(f"the tracker {name} must first learn from takes")
-    return import_module(f"lipfold.tracking.{name}").tracker(learned)
+    return import_module(f"lipfold.tracking.{name}").tracker(learned, guide)
 
 
 def track_clip(clip: Clip, tracker: str = "landmarks", learned: Arrays | None = None) -> Take:
     name = "none" if clip.path.suffix.lower() == ".mat" else tracker
     return track_frames(read_frames(clip), new_tracker(name, learned), name=str(clip.path))
+
+
+def retrack(take: Take, name: str, learned: Arrays) -> Take:
+    """Go over a stored take with a learned tracker. The pictures lack the eyes, so its own points guide it."""
+    tracker = new_tracker(name, learned, guide=_Replay(take))
+    sightings = []
+    for frame, transform in zip(take.frames(), take.transforms, strict=True):
+        if sighting := tracker.push(frame):
+            from_source = Pose.of(transform).then(Pose.of(sighting.transform))
+            sightings.append(sighting._replace(transform=from_source.matrix))
+    return Take.of(sightings) if sightings else take
 
 
 def track_frames(frames: Iterable[Frame], tracker: Tracker, *, name: str) -> Take:
