@@ -1,5 +1,6 @@
 """A video file's frames and their times."""
 
+import math
 import os
 from collections.abc import Iterator
 from itertools import chain, dropwhile
@@ -23,7 +24,7 @@ Timed = Iterator[tuple[float, VideoFrame]]
 
 
 def video_frames(clip: Clip, *, every_frame: bool = False) -> Iterator[tuple[int, Frame]]:
-    """The frames from `start` to `end`. Each comes with its number in the file if `every_frame` is decoded."""
+    """The frames from `start` to `end`. With `every_frame`, their numbers are those in the file."""
     skip_to = 0.0 if every_frame else clip.start or 0.0
     with open_media(clip.path) as container:
         stream = _video_stream(clip.path, container)
@@ -36,8 +37,25 @@ def video_frames(clip: Clip, *, every_frame: bool = False) -> Iterator[tuple[int
                 yield number, Frame(time, developer.develop(frame, aspect))
 
 
+def first_frame_stamp(path: Path) -> float | None:
+    """The container's time, in seconds, of the frame that counts as time 0. None without timed video."""
+    with open_media(path) as container:
+        if not films(container):
+            return None
+        stream = _video_stream(path, container)
+        first = next(_decode(container, stream, -math.inf), None)
+        if first is None or container.format.name == "avi":  # Its stamps include the decoder's delay.
+            return _seconds(stream, stream.start_time)
+        return _stamp(stream, first)
+
+
+def films(container: InputContainer) -> list[VideoStream]:
+    """The video streams that are not a sound file's cover picture."""
+    return [stream for stream in container.streams.video if not stream.disposition & Disposition.attached_pic]
+
+
 def _video_stream(path: Path, container: InputContainer) -> VideoStream:
-    streams = [s for s in container.streams.video if not s.disposition & Disposition.attached_pic]
+    streams = films(container)
     if not streams:
         raise ClipError(f"{path}: no video stream{', only sound' if container.streams.audio else ''}")
     stream = streams[0]

@@ -38,6 +38,19 @@ def check_file(path: Path) -> None:
         raise ClipError(f"{path}: a Git LFS pointer, not the file itself; fetch it with `git lfs pull`")
 
 
+def read_text(path: Path, *, max_bytes: int) -> str:
+    try:
+        if not path.is_file():
+            raise InputError(f"{path}: {'not a text file' if path.exists() else 'no such file'}")
+        if path.stat().st_size > max_bytes:
+            raise InputError(f"{path}: over the limit of {max_bytes:,} bytes")
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeDecodeError:
+        raise InputError(f'{path}: not UTF-8 text; save it as UTF-8 ("CSV UTF-8" in a spreadsheet)') from None
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+
 def visible_entries(folder: Path) -> list[Path]:
     """A folder's entries in natural order, without those that operating systems hide there."""
     with clip_errors(folder):

@@ -60,17 +60,17 @@ def _numbered_frames(clip: Clip) -> tuple[Numbered, list[Path]]:
 
 def _folder_frames(clip: Clip, files: list[Path]) -> Numbered:
     developer = Developer(clip.path)
-    for number, time in _evenly(clip, len(files), FOLDER_FPS):
+    for number, time in even_times(clip, len(files), FOLDER_FPS):
         yield number, Frame(time, read_colour(files[number], developer))
 
 
 def _mat_frames(clip: Clip) -> Numbered:
     grey = read_mat(clip.path)
-    for number, time in _evenly(clip, len(grey), MAT_FPS):
+    for number, time in even_times(clip, len(grey), MAT_FPS):
         yield number, Frame(time, np.dstack([grey[number]] * 3))
 
 
-def _evenly(clip: Clip, count: int, usual_fps: float) -> list[tuple[int, float]]:
+def even_times(clip: Clip, count: int, usual_fps: float) -> list[tuple[int, float]]:
     times = ((number, number / (clip.fps or usual_fps)) for number in range(count))
     return [
         (number, time) for number, time in times if not (clip.starts_after(time) or clip.ends_before(time))

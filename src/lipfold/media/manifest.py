@@ -11,7 +11,7 @@ from pathlib import Path
 
 from lipfold.core.errors import InputError
 from lipfold.media.clip import Clip
-from lipfold.media.files import replacing
+from lipfold.media.files import read_text, replacing
 from lipfold.media.text import cell_text, clean_label, spreadsheet_cell, tidy
 
 COLUMNS = tuple(field.name for field in fields(Clip))
@@ -24,7 +24,7 @@ _MAYBE_THOUSANDS = re.compile(r"[1-9][0-9]{0,2},[0-9]{3}")
 
 def read_manifest(path: Path) -> list[Clip]:
     """The clips in the order of their rows. A row that cannot be understood stops the whole manifest."""
-    text = _read_text(path)
+    text = read_text(path, max_bytes=MAX_MANIFEST_BYTES)
     delimiter = _delimiter(path, text)
     rows = _rows(text, delimiter)
     clips, header = [], None
@@ -69,19 +69,6 @@ def _value(value: object, folder: Path) -> object:
         return value
     whole = Path(os.path.abspath(value))  # noqa: PTH100
     return (whole.relative_to(folder) if whole.is_relative_to(folder) else whole).as_posix()
-
-
-def _read_text(path: Path) -> str:
-    try:
-        if not path.is_file():
-            raise InputError(f"{path}: {'not a CSV file' if path.exists() else 'no such file'}")
-        if path.stat().st_size > MAX_MANIFEST_BYTES:
-            raise InputError(f"{path}: over the limit of {MAX_MANIFEST_BYTES:,} bytes for a manifest")
-        return path.read_text(encoding="utf-8-sig")
-    except UnicodeDecodeError:
-        raise InputError(f'{path}: not UTF-8 text; save it as "CSV UTF-8"') from None
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror}") from None
 
 
 def _rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str] | csv.Error]]:

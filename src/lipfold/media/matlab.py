@@ -1,4 +1,4 @@
-"""AVLetters' clips: grey mouths in a MATLAB file, `vid` (pixels, frames) with `siz` (height, width, frames)."""
+"""AVLetters' clips: MATLAB files of grey `vid` (pixels, frames) with `siz` (height, width, frames)."""
 
 from pathlib import Path
 

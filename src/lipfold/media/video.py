@@ -18,7 +18,7 @@ from lipfold.media.files import check_file, clip_errors, replacing
 from lipfold.media.pictures import MAX_FRAME_PIXELS
 from lipfold.media.truncation import is_cut_off
 
-# Only formats that hold their own data. Playlists and scripts, which name other files and hosts, are left out.
+# Only formats that hold their own data. Playlists and scripts name other files and hosts.
 RECORDINGS = (
     "mov,matroska,avi,mpeg,mpegts,flv,ogg,asf,mxf,dv,nut,ivf,gif,yuv4mpegpipe,h264,hevc,m4v,mpegvideo,"
     "wav,w64,flac,mp3,aac,aiff,caf,au,nistsphere"
