@@ -32,7 +32,8 @@ class LipSpace(NamedTuple):
         pca = fit_pca(rows, n_components)
         if not len(pca.variances):
             raise InputError("the mouth looks the same in every frame, so there is no space of lips to learn")
-        n_dimensions = min(n_dimensions, len(pca.variances))
+        # With few frames, patches of fewer dimensions leave enough of them to show the curvature.
+        n_dimensions = min(n_dimensions, len(pca.variances), max(2, len(rows) // 100))
         n_patches = int(np.clip(len(rows) // (FRAMES_A_DIMENSION * n_dimensions), 1, MOST_PATCHES))
         manifold = learn_patches(pca.project(rows), n_patches=n_patches, n_dimensions=n_dimensions, seed=seed)
         return cls(pca, manifold)

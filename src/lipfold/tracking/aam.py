@@ -24,7 +24,7 @@ POSE_NOISE = (3.0, 3.0, 1.2, 1.2)  # Shift, scale and roll, in pixels at a typic
 RIDGE = 2.0
 SURROUND = 21  # Pixels. Light that varies more slowly than this is taken out.
 LEAST_MATCH = 0.5
-LAG = 0.04
+LAG = 0.08
 
 
 class Step(NamedTuple):
@@ -86,7 +86,7 @@ def learn(takes: Sequence[Take]) -> Arrays:
 
 
 def _shape_model(points: Array) -> Array:
-    """The mean, the pose's modes and the shape's, (1 + modes, points). A unit moves points by about a pixel."""
+    """The mean, the pose's modes and the shape's, (1 + modes, points). A unit moves points about a pixel."""
     mean = points.mean(axis=0)
     spokes = (mean - mean.mean()) / mean.std()
     pose = np.array([np.ones(N_POINTS), np.full(N_POINTS, 1j), spokes, 1j * spokes])

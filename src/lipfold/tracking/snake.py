@@ -11,15 +11,23 @@ from lipfold.manifold.learning import learn_patches
 from lipfold.manifold.patches import Patches, influences, project
 from lipfold.tracking.contours import examples, regress, sample
 from lipfold.tracking.follower import Follower
-from lipfold.tracking.take import LIPS, OUTER_LIPS, Take, Tracker
+from lipfold.tracking.take import ANCHORS, LIPS, N_POINTS, OUTER_LIPS, Take, Tracker
 
 N_DIMENSIONS, MOST_PATCHES, EXAMPLES_A_PATCH = 5, 6, 60
 WIDTHS = (3.5, 2.5, 1.5)  # The gradient filter at each step, in pixels: it narrows as the snake closes in.
 TAPS, REACH = 11, 3  # A filter's length, and how far it is tried each way, in filter widths.
 SHARPNESS = 10.0  # How strongly a point prefers the shift that fits best.
 POSE_STEPS = np.array([5.0, 5.0, 4.0, 3.0])  # Typical steps, in pixels: x, y, width and roll.
-LEAST_MATCH = 0.65
-LAG = 0.15
+RIDGE = 0.3
+LEAST_MATCH = 0.55
+LAG = 0.3
+
+# Lips alone cannot tell a pucker from a smaller face, so the snake also has points on the base of the nose:
+# its wings, nostrils and middle, each once looking sideways and once looking down.
+_LEFT, _RIGHT, _MIDDLE = np.eye(N_POINTS)[ANCHORS][2:5]
+_NOSE = np.array([_LEFT, (_LEFT + _MIDDLE) / 2, _MIDDLE, (_RIGHT + _MIDDLE) / 2, _RIGHT])
+TO_SNAKE = np.vstack([np.eye(N_POINTS)[LIPS], _NOSE, _NOSE]).T.astype(np.complex128)
+NOSE_NORMALS = np.repeat([1, 1j], len(_NOSE))
 
 
 class ManifoldSnake:
@@ -34,7 +42,7 @@ class ManifoldSnake:
     def fit(self, picture: Array, points: Array) -> tuple[Array, float]:
         """The points moved onto the grey picture's lips, and how well the gradients there match."""
         picture, manifold = smoothed(picture), self._manifold
-        shape, turn, centre = _unit_width(points[LIPS])
+        shape, turn, centre = _unit_width(points @ TO_SNAKE)
         for width, filters, offsets in zip(WIDTHS, self._filters, self._probes, strict=True):
             flat = shape.view(np.float64)
             patch = np.square(manifold.centres - flat).sum(axis=1).argmin()
@@ -49,7 +57,7 @@ class ManifoldSnake:
             centre, turn = centre + complex(step[0], step[1]), turn + complex(step[2], step[3])
             shape = project(manifold, flat + step[4:] @ axes).view(np.complex128)
         face = (self._face[0] + shape.view(np.float64) @ self._face[1:]).view(np.complex128)
-        return turn * np.concatenate([shape, face]) + centre, match
+        return turn * np.concatenate([shape[LIPS], face]) + centre, match
 
 
 def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
@@ -59,22 +67,22 @@ def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
 def learn(takes: Sequence[Take]) -> Arrays:
     """The manifold of unit-width contours, each patch's gradients, and the face that goes with a contour."""
     pictures, points = examples(takes)
-    pictures, lips = [smoothed(picture) for picture in pictures], points[:, LIPS]
+    pictures, snakes = [smoothed(picture) for picture in pictures], points @ TO_SNAKE
     unit = np.array([_unit_width(face)[0] for face in points])
-    shapes, faces = (part.copy().view(np.float64) for part in np.split(unit, [LIPS.stop], axis=1))
+    shapes, faces = (unit @ TO_SNAKE).view(np.float64), unit[:, LIPS.stop :].copy().view(np.float64)
     n_patches = int(np.clip(len(shapes) // EXAMPLES_A_PATCH, 1, MOST_PATCHES))
     manifold = learn_patches(shapes, n_patches=n_patches, n_dimensions=N_DIMENSIONS)
 
-    normals = lip_normals(lips.mean(axis=0))
+    normals = np.concatenate([lip_normals(snakes.mean(axis=0)), NOSE_NORMALS])
     shares = influences(manifold, shapes).T + 0.01
     filters = []
     for width in WIDTHS:
-        places = lips[..., None] + probes(normals, width, TAPS)
+        places = snakes[..., None] + probes(normals, width, TAPS)
         gradients = [directed_gradients(sample(*pair)) for pair in zip(pictures, places, strict=True)]
         filters.append(np.tensordot(shares / shares.sum(axis=1, keepdims=True), gradients, 1))
 
     shapes = project(manifold, shapes)
-    to_face = regress(shapes - shapes.mean(axis=0), faces, ridge=1.0)
+    to_face = regress(shapes - shapes.mean(axis=0), faces, ridge=RIDGE)
     face = np.vstack([faces.mean(axis=0) - shapes.mean(axis=0) @ to_face, to_face])
     learned = {"normals": normals.view(np.float64), "filters": np.array(filters, np.float32), "face": face}
     return learned | nest("manifold", manifold._asdict())

@@ -71,7 +71,7 @@ def track_clip(clip: Clip, tracker: str = "landmarks", learned: Arrays | None = 
 
 
 def retrack(take: Take, name: str, learned: Arrays) -> Take:
-    """Go over a stored take with a learned tracker. The pictures lack the eyes, so its own points guide it."""
+    """Go over a stored take with a learned tracker. It lacks the eyes, so its own points are the guide."""
     tracker = new_tracker(name, learned, guide=_Replay(take))
     sightings = []
     for frame, transform in zip(take.frames(), take.transforms, strict=True):
