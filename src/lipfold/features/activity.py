@@ -21,10 +21,11 @@ NOISE_MARGIN = 17.0  # Times the squared lower quartile of the grain. Noise alon
 SHIFT_ERROR = 0.1  # The share of a head movement's energy that a linear model may miss.
 
 STILL = 0.2  # Activity under this is always rest.
-MOVING = 0.6  # Activity over this is always movement.
+MOVING = 0.5  # Activity over this is always movement.
 SHARE_OF_PEAK = 0.25  # Between the two, the line is drawn at this share of the person's peak.
-LONGEST_PAUSE = 0.45  # Seconds of stillness that one phrase may hold.
+LONGEST_PAUSE = 0.49  # Seconds of stillness that one phrase may hold.
 SHORTEST_MOVEMENT = 0.11  # Seconds. Less is a fluke of noise, or a cut.
+TWITCH_SECONDS, TWITCH_GAP = 0.17, 0.35  # A twitch's greatest length, and least distance from speech.
 STRAY_SHARE = 0.15  # A burst with less than this share of the largest one's movement is not speech.
 
 
@@ -62,17 +63,14 @@ def lip_activity(take: Take) -> Array:
 
 def speech_span(take: Take) -> tuple[float, float] | None:
     """The first and last second of the take's speech, or None if the mouth never moved."""
-    activity = lip_activity(take)
-    least = min(SHORTEST_MOVEMENT, np.ptp(take.times) / 4)
-    bursts = [
-        burst for burst in find_bursts(take.times, activity) if moving_seconds(take.times, burst) >= least
-    ]
+    times, activity = take.times, lip_activity(take)
+    least = min(SHORTEST_MOVEMENT, np.ptp(times) / 4)
+    bursts = [burst for burst in find_bursts(times, activity) if moving_seconds(times, burst) >= least]
     if not bursts:
         return None
     stray = STRAY_SHARE * max(activity[burst].sum() for burst in bursts)
-    return burst_span(
-        take.times, np.concatenate([burst for burst in bursts if activity[burst].sum() >= stray])
-    )
+    speech = [burst for burst in bursts if activity[burst].sum() >= stray]
+    return burst_span(times, activity, np.concatenate(speech))
 
 
 def moving_above(peak: float) -> float:
@@ -83,18 +81,34 @@ def moving_above(peak: float) -> float:
 def find_bursts(times: Array, activity: Array, still: float = 0.0) -> list[Array]:
     """The indices of the frames in which the lips move, in groups with no long pause inside."""
     moving = np.flatnonzero(activity > max(still, moving_above(activity.max())))
-    pauses = np.flatnonzero(np.diff(times[moving]) > LONGEST_PAUSE)
-    return np.split(moving, pauses + 1) if len(moving) else []
+    return _split_at_pauses(times, moving, LONGEST_PAUSE) if len(moving) else []
 
 
-def burst_span(times: Array, burst: Array) -> tuple[float, float]:
-    """When a burst starts and ends. Each frame's activity tells of the `LAG` before it."""
-    return float(max(times[burst[0]] - LAG, times[0])), float(times[burst[-1]])
+def burst_span(times: Array, activity: Array, burst: Array) -> tuple[float, float]:
+    """When a burst starts and ends, leaving out twitches that stand apart at its edges."""
+    parts = _split_at_pauses(times, burst, TWITCH_GAP)
+    slight = min(STRAY_SHARE * activity[burst].sum(), max(activity[part].sum() for part in parts))
+    parts = [
+        part
+        for part in parts
+        if moving_seconds(times, part) > TWITCH_SECONDS or activity[part].sum() >= slight
+    ]
+    # Each frame's activity tells of the `LAG` before it.
+    return float(max(times[parts[0][0]] - LAG, times[0])), float(times[parts[-1][-1]])
 
 
 def moving_seconds(times: Array, burst: Array) -> float:
     """How long the lips move in a burst, its pauses aside."""
-    return float(np.minimum(times[burst] - times[np.maximum(burst - 1, 0)], 2 * LAG).sum())
+    return float(_durations(times, burst).sum())
+
+
+def _split_at_pauses(times: Array, moving: Array, seconds: float) -> list[Array]:
+    stillness = np.diff(times[moving]) - _durations(times, moving[1:])
+    return np.split(moving, np.flatnonzero(stillness > seconds) + 1)
+
+
+def _durations(times: Array, frames: Array) -> Array:
+    return np.minimum(times[frames] - times[np.maximum(frames - 1, 0)], 2 * LAG)
 
 
 @kernel

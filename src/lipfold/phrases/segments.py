@@ -22,7 +22,7 @@ SHORTEST_PHRASE = 0.22  # Seconds of movement. A twitch or a cut in the video ha
 LONGEST_PHRASE = 15.0  # Seconds. Movement that goes on for longer is not a phrase.
 MOST_SIGHTINGS = 4000  # Bounds memory whatever the timestamps say.
 LEAD_IN = 0.5  # Seconds of rest kept before a phrase.
-CLEAR_PEAK = 1.6  # A phrase peaks at this many times the least that counts as movement.
+CLEAR_PEAK = 1.8  # A phrase peaks at this many times the least that counts as movement.
 RESTLESS_MARGIN = 1.5
 SAME_PERSON = 0.9  # The correlation of nose and cheeks from one frame to the next.
 BEAT = 0.25  # Seconds. The person's habits are remembered as one peak a beat.
@@ -78,7 +78,7 @@ class Segmenter:
         segments, start, stop = [], now, 0
         self.speaking = False
         for burst in find_bursts(times, activity, self._habits.moving_above):
-            first, last = burst_span(times, burst)
+            first, last = times[burst[0]], times[burst[-1]]
             is_phrase = (
                 not self._skipping
                 and moving_seconds(times, burst) >= SHORTEST_PHRASE
@@ -91,7 +91,8 @@ class Segmenter:
                 break
             if is_phrase:
                 since, until = np.searchsorted(times, (first - LEAD_IN, last + LONGEST_PAUSE))
-                segments.append(Segment(first, last, Take.of(self._sightings[max(since, stop) : until])))
+                take = Take.of(self._sightings[max(since, stop) : until])
+                segments.append(Segment(*burst_span(times, activity, burst), take))
             stop, self._skipping = burst[-1] + 1, False
         else:
             self._skipping = False
