@@ -58,3 +58,12 @@ def phrase_folders(tmp_path_factory, talker_video):
 def held_out(talker_video):
     """For each of the phrases, a video that is not in `phrase_folders`."""
     return {phrase: talker_video(phrase, 6) for phrase in PHRASES}
+
+
+@pytest.fixture(scope="session")
+def demo_run(tmp_path_factory, lipfold_command):
+    """The folder that `lipfold demo --keep` filled, and what the command printed."""
+    folder = tmp_path_factory.mktemp("demo") / "kept"
+    result = lipfold_command("demo", "--keep", folder)
+    assert result.returncode == 0, result.stderr
+    return folder, result.stdout

@@ -23,8 +23,9 @@ LONGEST_PHRASE = 15.0  # Seconds. Movement that goes on for longer is not a phra
 MOST_SIGHTINGS = 4000  # Bounds memory whatever the timestamps say.
 LEAD_IN = 0.5  # Seconds of rest kept before a phrase.
 CLEAR_PEAK = 1.8  # A phrase peaks at this many times the least that counts as movement.
-RESTLESS_MARGIN = 1.5
-SAME_PERSON = 0.9  # The correlation of nose and cheeks from one frame to the next.
+STRONGEST_TREMOR = 1.0  # Activity that never pauses is the person's rest, if it is under this.
+TREMOR_MARGIN = 1.5
+SAME_PERSON = 0.93  # The correlation of nose and cheeks from one frame to the next.
 BEAT = 0.25  # Seconds. The person's habits are remembered as one peak a beat.
 
 
@@ -103,7 +104,9 @@ class Segmenter:
         del self._sightings[:count], self._times[:count], self._activity[:count]
 
     def _is_someone_else(self, sighting: Sighting) -> bool:
-        if not sighting.seen or not len(sighting.points):
+        if not len(sighting.points):  # Pictures as given have only their size to tell them apart.
+            return bool(self._sightings) and self._sightings[-1].picture.shape != sighting.picture.shape
+        if not sighting.seen:
             return False
         before, self._likeness = self._likeness, _likeness(sighting.picture)
         return before is not None and float(before @ self._likeness) < SAME_PERSON
@@ -125,8 +128,8 @@ class _Habits:
             peaks = sorted(self._peaks)
             # A jolt can fill two beats, so the third highest stands for speech.
             self.moving_above = moving_above(peaks[-3] if len(peaks) >= 3 else 0.0)
-            if len(peaks) == self._peaks.maxlen:  # Lips that tremble without a pause are at their rest.
-                self.moving_above = max(self.moving_above, RESTLESS_MARGIN * peaks[0])
+            if len(peaks) == self._peaks.maxlen and peaks[0] < STRONGEST_TREMOR:
+                self.moving_above = max(self.moving_above, TREMOR_MARGIN * peaks[0])
         self._peak = max(self._peak, activity)
 
 

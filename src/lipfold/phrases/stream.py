@@ -63,6 +63,8 @@ class Stream:
         if (held := self._held) is None:
             return self._events(segments) if self.hands_free else []
         if self.sighting:
+            if held and held[-1].picture.shape != self.sighting.picture.shape:
+                held.clear()
             held.append(self.sighting)
         is_full = held and (frame.time - held[0].time >= LONGEST_PHRASE or len(held) >= MOST_SIGHTINGS)
         return self.end() if is_full else []
