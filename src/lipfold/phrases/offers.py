@@ -46,7 +46,7 @@ class Labelling(NamedTuple):
         label = self.label or clip.label
         if not label and not self.ignore:
             raise ClipError(f"{clip.path}: which phrase is this? Give a label, or put it in a phrase folder")
-        speaker = _valid_text(tidy(self.speaker or clip.speaker or "")) or None
+        speaker = valid_text(tidy(self.speaker or clip.speaker or "")) or None
         return replace(clip, label=clean_label(label) if label and not self.ignore else None, speaker=speaker)
 
 
@@ -65,7 +65,7 @@ def check_kind(take: Take, tracker: str, name: str) -> Take:
 def offer_clip(clip: Clip, labelling: Labelling, tracker: str) -> Offer:
     id, clip = clip_digest(clip), labelling.apply(clip)
     span = "" if clip.start is None else f" at {clip.start:g} s"
-    source = _valid_text(f"{clip.path.absolute().parent.name}/{clip.path.name}{span}")
+    source = valid_text(f"{clip.path.absolute().parent.name}/{clip.path.name}{span}")
     track = partial(track_clip, clip, keeping_tracker(tracker))
     return Offer(id, clip.label, clip.speaker, f"{clip.path}{span}", source, track)
 
@@ -116,6 +116,6 @@ def prepare(offer: Offer, tracker: str) -> list[NewTake]:
     return [new]
 
 
-def _valid_text(name: str) -> str:
+def valid_text(name: str) -> str:
     # File names and command lines can hold bytes that are not text.
     return name.encode(errors="replace").decode()
