@@ -108,11 +108,10 @@ def _setting(text: str) -> tuple[str, Any]:
 
 
 def _print_summary(summary: dict[str, Any]) -> None:
-    from lipfold.evaluation.tables import as_text, group_tables, headlines
+    from lipfold.evaluation.tables import as_text, group_tables, headlines, used_settings
 
     for what, figure in headlines(summary):
         print(f"{what:<19}{figure}")
     for table in group_tables(summary, ("changes", "speakers")):
         print(f"\n{as_text(table)}")
-    used = {name: value for name, value in summary["settings"].items() if value not in (None, {})}
-    print("\nSettings:", ", ".join(f"{name}={value}" for name, value in used.items()))
+    print("\nSettings:", ", ".join(f"{name}={value}" for name, value in used_settings(summary).items()))

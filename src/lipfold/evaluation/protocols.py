@@ -1,6 +1,5 @@
 """Which clips are taught and which are read."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from lipfold.core.arrays import Array
 from lipfold.core.errors import InputError
 from lipfold.evaluation.settings import Settings
 from lipfold.media.clip import Clip
+from lipfold.media.corpora import counted_takes
 from lipfold.media.text import natural_key
 
 USUAL_TAKES = 3
@@ -36,12 +36,7 @@ def numbered(clips: Sequence[Clip]) -> list[Clip]:
         _require(clips, "take")
         shift = int(any(clip.take == 0 for clip in clips))
         return [replace(clip, take=(clip.take or 0) + shift) for clip in clips]
-    counts: Counter[object] = Counter()
-    result = []
-    for clip in clips:
-        counts[clip.speaker, clip.label] += 1
-        result.append(replace(clip, take=counts[clip.speaker, clip.label]))
-    return result
+    return counted_takes(clips)
 
 
 def resolved(settings: Settings, clips: Sequence[Clip]) -> Settings:

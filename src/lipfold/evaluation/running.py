@@ -23,7 +23,7 @@ from lipfold.media.frames import read_frames
 from lipfold.phrases.model import Example, PhraseModel
 from lipfold.phrases.reading import Reading
 from lipfold.tracking.take import Take
-from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker, new_tracker, track_frames
+from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker, new_tracker, retrack, track_frames
 
 # A landmark take waits for the tracker that its fold will learn.
 Prepared: TypeAlias = Mouth | Array | Take | ClipError
@@ -169,8 +169,6 @@ def _run_fold(
 def _taught_mouth(item: Item, settings: Settings, learned: Arrays) -> Mouth | Array:
     """As in a book, a learned tracker goes over the stored take."""
     if isinstance(item.prepared, Take):
-        from lipfold.tracking.track import retrack
-
         return steady_mouth(retrack(item.prepared, settings.tracker, learned))
     return _read_mouth(item, settings, learned)
 

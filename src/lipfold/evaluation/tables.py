@@ -37,8 +37,8 @@ def headlines(summary: dict[str, Any]) -> list[tuple[str, str]]:
 def group_tables(summary: dict[str, Any], kinds: tuple[str, ...]) -> list[Table]:
     """For each of `changes`, `speakers` and `folds` that is asked for and has something to compare."""
     titles = {"changes": "Simulated change", "speakers": "Speaker", "folds": "Fold"}
-    columns = {"accuracy": "Accuracy", "lost": "Lost", "top3": "Top 3", "answered_right": "Right"}
-    columns |= {"answered_wrong": "Wrong", "untaught_answered": "Untaught"}
+    columns = {"accuracy": "Accuracy", "lost": "Lost", "top3": "Top 3", "answered_right": "Answered rightly"}
+    columns |= {"answered_wrong": "Wrongly", "untaught_answered": "Untaught answered"}
     tables = []
     for kind in kinds:
         groups = summary[kind]
@@ -56,6 +56,11 @@ def calibration_table(summary: dict[str, Any]) -> Table:
         for b in summary["calibration"]
     ]
     return Table("Confidence, %", ["Confidence", "Clips", "Claimed", "Right"], rows)
+
+
+def used_settings(summary: dict[str, Any]) -> dict[str, Any]:
+    settings = summary["settings"] | summary["settings"]["options"]
+    return {name: value for name, value in settings.items() if name != "options" and value is not None}
 
 
 def as_text(table: Table) -> str:

@@ -11,7 +11,11 @@ from lipfold.media.clip import Frame
 
 def camera_frames(index: int) -> Iterator[Frame]:
     """Frames without end, timed by their arrival. Closing the iterator releases the camera."""
+    log = cv2.utils.logging
+    level = log.getLogLevel()
+    log.setLogLevel(log.LOG_LEVEL_SILENT)  # OpenCV would report each driver that it tries.
     camera = cv2.VideoCapture(index)
+    log.setLogLevel(level)
     try:
         if not camera.isOpened():
             raise InputError(

@@ -5,8 +5,9 @@ import os
 from collections.abc import Iterator
 from itertools import chain, dropwhile
 from pathlib import Path
+from typing import TypeAlias
 
-from av import VideoFrame, VideoStream
+from av import InvalidDataError, Packet, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
@@ -19,8 +20,11 @@ from lipfold.media.video import SIZE_LIMIT, open_media
 SEEK_FROM = 2.0  # Seconds. An earlier start is reached as fast by decoding.
 THREADS_FROM = 500_000  # Pixels. On smaller frames threads cost more than they save.
 JITTER = 0.5  # Seconds. A longer step back is a clock that was reset, not a frame out of order.
+MOST_HELD_PACKETS = 1000
+INDEXED = ("mov,mp4,m4a,3gp,3g2,mj2", "matroska,webm")
 
 Timed = Iterator[tuple[float, VideoFrame]]
+Packets: TypeAlias = "Iterator[Packet[VideoStream]]"
 
 
 def video_frames(clip: Clip, *, every_frame: bool = False) -> Iterator[tuple[int, Frame]]:
@@ -42,11 +46,9 @@ def first_frame_stamp(path: Path) -> float | None:
     with open_media(path) as container:
         if not films(container):
             return None
-        stream = _video_stream(path, container)
-        first = next(_decode(container, stream, -math.inf), None)
-        if first is None or container.format.name == "avi":  # Its stamps include the decoder's delay.
-            return _seconds(stream, stream.start_time)
-        return _stamp(stream, first)
+        if container.format.name == "avi":  # Its frames' stamps include the decoder's delay.
+            return 0.0
+    return _first_stamp(path)
 
 
 def films(container: InputContainer) -> list[VideoStream]:
@@ -71,46 +73,64 @@ def _video_stream(path: Path, container: InputContainer) -> VideoStream:
 def _timed(clip: Clip, container: InputContainer, stream: VideoStream, skip_to: float) -> Timed:
     """Frames with their seconds from the first. Those before `skip_to` may be left out."""
     untimed = container.format.flags & Flags.no_timestamps.value
-    frames = _decode(container, stream, 0.0 if untimed else skip_to + _seconds(stream, stream.start_time))
+    origin = _first_stamp(clip.path) if skip_to > SEEK_FROM and not untimed else None
+    if origin is not None:
+        packets = _packets_from(container, stream, origin + skip_to)
+        return _steadily(stream, _decode(stream, packets, origin + skip_to), origin)
+
+    wanted_from = -math.inf if untimed else skip_to + _seconds(stream, stream.start_time)
+    frames = _decode(stream, container.demux(stream), wanted_from)
     first = next(frames, None)
     if first is None:
-        raise ClipError(f"{clip.path}: none of its video can be decoded")
-    frames = chain([first], frames)
-    origin = _stamp(stream, first)
-    if untimed or origin is None:
-        fps = clip.fps or stream.codec_context.framerate
-        if not fps:
-            raise ClipError(f"{clip.path}: the video has no timestamps; give its `fps` in a manifest")
-        return ((number / float(fps), frame) for number, frame in enumerate(frames))
-    if skip_to > SEEK_FROM:
-        frames = _seek(container, stream, origin, origin + skip_to)
-    return _steadily(stream, frames, origin)
+        raise ClipError(f"{clip.path}: none of its video can be decoded; it is damaged or cut off")
+    frames, origin = chain([first], frames), _stamp(stream, first)
+    if origin is not None and not untimed:
+        return _steadily(stream, frames, origin)
+    fps = clip.fps or stream.codec_context.framerate
+    if not fps:
+        raise ClipError(f"{clip.path}: the video has no timestamps; give its `fps` in a manifest")
+    return ((number / float(fps), frame) for number, frame in enumerate(frames))
 
 
-def _decode(container: InputContainer, stream: VideoStream, wanted_from: float) -> Iterator[VideoFrame]:
-    """From the next key frame on. Before `wanted_from`, H.264 skips frames that no other depends on."""
+def _first_stamp(path: Path) -> float | None:
+    with open_media(path) as container:
+        stream = _video_stream(path, container)
+        first = next(_decode(stream, container.demux(stream), -math.inf), None)
+        return None if first is None else _stamp(stream, first)
+
+
+def _decode(stream: VideoStream, packets: Packets, wanted_from: float) -> Iterator[VideoFrame]:
+    """From the first key frame on. Before `wanted_from`, H.264 skips frames that no other depends on."""
     codec = stream.codec_context
-    hurrying = codec.name == "h264" and stream.container.format.name != "avi"
-    packets = dropwhile(lambda packet: packet.size and not packet.is_keyframe, container.demux(stream))
-    for packet in packets:
+    hurrying = codec.name == "h264" and stream.container.format.name in INDEXED
+    for packet in dropwhile(lambda packet: packet.size and not packet.is_keyframe, packets):
         if hurrying:
             hurrying = packet.pts is not None and _seconds(stream, packet.pts) < wanted_from - 0.01
             codec.skip_frame = "NONREF" if hurrying else "DEFAULT"
+        if packet.is_corrupt and not stream.container.format.name.startswith("mpeg"):  # Read short.
+            raise InvalidDataError(0, "a frame is incomplete")
         yield from packet.decode()
 
 
-def _seek(container: InputContainer, stream: VideoStream, origin: float, to: float) -> Iterator[VideoFrame]:
-    """Formats without an index can land past the key frame that is needed, so back off until one has not."""
-    back = 0.0
-    while True:
-        target = max(to - back, origin - 1)
-        container.seek(int(target / _seconds(stream, 1)), stream=stream)
-        frames = _decode(container, stream, to)
-        first = next(frames, None)
-        stamp = None if first is None else _stamp(stream, first)
-        if target < origin or (stamp is not None and stamp <= to):
-            return chain([first] if first else [], frames)
-        back = 4 * back or 1.0
+def _packets_from(container: InputContainer, stream: VideoStream, stamp: float) -> Packets:
+    """From a key frame shortly before `stamp`.
+
+    Without an index, seeking lands at wrong times, so earlier packets are passed over without being decoded.
+    """
+    until = stamp - JITTER
+    if container.format.name in INDEXED:
+        container.seek(int(until / _seconds(stream, 1)), stream=stream)
+        return container.demux(stream)
+    packets, held, last = container.demux(stream), [], -math.inf
+    for packet in packets:
+        now = last if packet.dts is None else _seconds(stream, packet.dts)
+        if not last - JITTER <= now <= until or len(held) > MOST_HELD_PACKETS:
+            return chain(held, [packet], packets)
+        if packet.is_keyframe:
+            held.clear()
+        held.append(packet)
+        last = now
+    return iter(held)
 
 
 def _steadily(stream: VideoStream, frames: Iterator[VideoFrame], origin: float) -> Timed:

@@ -6,84 +6,106 @@ their length, so stepping from part to part finds the cut without decoding anyth
 
 from collections.abc import Callable
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
 
 _HEAD = 300  # Enough for the longest header, which is Ogg's.
-
-# From a part's first bytes to the distance to the next part; 0 where the walk cannot go on.
-Step = Callable[[bytes], int]
-
-
-def _mp4(head: bytes) -> int:
-    size = int.from_bytes(head[:4])
-    known = head[4:8] in (b"ftyp", b"mdat", b"moov", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
-    return 0 if not known else int.from_bytes(head[8:16]) if size == 1 else size
+_MP4_BOXES = (b"ftyp", b"mdat", b"moov", b"moof", b"free", b"wide", b"skip", b"sidx", b"uuid")
+_MATROSKA_SEGMENT = b"\x18\x53\x80\x67"
 
 
-def _riff(head: bytes) -> int:
+class Part(NamedTuple):
+    length: int  # 0 for bytes that are not understood, and for a part that runs to the end of the file.
+    inside: int = 0  # Where the parts within it begin, if the walk is to go through them.
+
+
+def _mp4(head: bytes) -> Part:
+    size = int.from_bytes(head[:4]) if head[4:8] in _MP4_BOXES else 0
+    return Part(int.from_bytes(head[8:16]) if size == 1 else size)
+
+
+def _riff(head: bytes) -> Part:
     size = int.from_bytes(head[4:8], "little")
-    streamed = size in (0, 0xFFFFFFFF)
-    return 8 + size if head.startswith(b"RIFF") and not streamed else 0
+    if size in (0, 0xFFFFFFFF) or head[:4] not in (b"RIFF", b"LIST", b"JUNK", b"idx1"):
+        return Part(0)
+    return Part(8 + size, 12) if head[8:11] == b"AVI" else Part(8 + size)
 
 
-def _matroska(head: bytes) -> int:
+def _matroska(head: bytes) -> Part:
     name_length = 9 - head[0].bit_length()
     size_length = 9 - head[name_length].bit_length()
     if name_length > 4 or size_length > 8:
-        return 0
-    unknown = (1 << 7 * size_length) - 1
-    size = int.from_bytes(head[name_length : name_length + size_length]) & unknown
-    if size == unknown:  # A browser writes as it records: step inside.
-        return name_length + size_length
-    return name_length + size_length + size
+        return Part(0)
+    header, unknown = name_length + size_length, (1 << 7 * size_length) - 1
+    size = int.from_bytes(head[name_length:header]) & unknown
+    if size == unknown:  # A browser writes as it records.
+        return Part(0, header)
+    return Part(header + size, header if head.startswith(_MATROSKA_SEGMENT) else 0)
 
 
-def _program_stream(head: bytes) -> int:
+def _program_stream(head: bytes) -> Part:
     if not head.startswith(b"\0\0\1") or head[3] < 0xBA:
-        return 0
+        return Part(0)
     if head[3] == 0xBA:
-        return 14 + (head[13] & 7) if head[4] & 0x40 else 12
-    return 6 + int.from_bytes(head[4:6])
+        return Part(14 + (head[13] & 7) if head[4] & 0x40 else 12)
+    return Part(6 + int.from_bytes(head[4:6]))
 
 
-def _flash(head: bytes) -> int:
-    return 13 if head.startswith(b"FLV") else 15 + int.from_bytes(head[1:4]) if head[0] in (8, 9, 18) else 0
+def _flash(head: bytes) -> Part:
+    if head.startswith(b"FLV"):
+        return Part(13)
+    return Part(15 + int.from_bytes(head[1:4]) if head[0] in (8, 9, 18) else 0)
 
 
-def _ogg(head: bytes) -> int:
-    return 27 + head[26] + sum(head[27 : 27 + head[26]]) if head.startswith(b"OggS") else 0
+def _ogg(head: bytes) -> Part:
+    return Part(27 + head[26] + sum(head[27 : 27 + head[26]]) if head.startswith(b"OggS") else 0)
 
 
-def _windows_media(head: bytes) -> int:
-    return int.from_bytes(head[16:24], "little") if head[1:4] == b"\x26\xb2\x75" else 0
+def _windows_media(head: bytes) -> Part:
+    return Part(int.from_bytes(head[16:24], "little") if head[1:4] == b"\x26\xb2\x75" else 0)
 
 
-def _step_for(head: bytes) -> Step | None:
-    steps: tuple[tuple[int, bytes, Step], ...] = (
-        (4, b"ftyp", _mp4),
-        (4, b"moov", _mp4),
-        (0, b"RIFF", _riff),
-        (0, b"\x1a\x45\xdf\xa3", _matroska),
-        (0, b"\0\0\1\xba", _program_stream),
-        (0, b"FLV", _flash),
-        (0, b"OggS", _ogg),
-        (0, b"\x30\x26\xb2\x75", _windows_media),
-    )
-    return next((step for offset, magic, step in steps if head.startswith(magic, offset)), None)
+_CONTAINERS = (  # Where a container's signature is, what it is, and how to read a part's header.
+    (4, b"ftyp", _mp4),
+    (4, b"moov", _mp4),
+    (0, b"RIFF", _riff),
+    (0, b"\x1a\x45\xdf\xa3", _matroska),
+    (0, b"\0\0\1\xba", _program_stream),
+    (0, b"FLV", _flash),
+    (0, b"OggS", _ogg),
+    (0, b"\x30\x26\xb2\x75", _windows_media),
+)
 
 
 def is_cut_off(path: Path) -> bool:
     size = path.stat().st_size
     with path.open("rb") as file:
-        head = file.read(2 * _HEAD)
-        for sync, packet in ((0, 188), (4, 192)):  # Transport streams have parts of one length.
-            if head[sync::packet][:3] == b"GGG":
-                return size % packet != 0
-        step = _step_for(head)
-        position = 0
-        while step and position < size:
-            file.seek(position)
-            distance = step(file.read(_HEAD).ljust(_HEAD, b"\xff"))
-            if not distance:
-                break
-            position += distance
-    return position > size
+        head = file.read(1000)
+        for offset, signature, read_part in _CONTAINERS:
+            if head.startswith(signature, offset):
+                return _stops_short(file, size, read_part)
+        if head.startswith(b"GIF8"):
+            file.seek(max(size - 64, 0))
+            return not file.read().rstrip(b"\0").endswith(b"\0;")
+        for sync, packet in ((0, 188), (4, 192)):  # A transport stream's parts have one length.
+            if head[sync::packet].startswith(b"GGGGG"):
+                file.seek(size - packet + sync)
+                return size % packet != 0 or file.read(1) != b"G"
+    return False
+
+
+def _stops_short(file: BinaryIO, size: int, read_part: Callable[[bytes], Part]) -> bool:
+    position = filled_until = 0
+    while position < size:
+        file.seek(position)
+        head = file.read(_HEAD).ljust(_HEAD, b"\xff")
+        if position < filled_until and not any(head):  # Room was set aside, and never written.
+            return True
+        length, inside = read_part(head)
+        if position + length > size:
+            return True
+        if inside:
+            filled_until = position + length if length else size
+        elif not length:
+            break
+        position += inside or length
+    return False

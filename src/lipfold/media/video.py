@@ -1,5 +1,6 @@
 """Opening and writing media files. Every use of FFmpeg on a user's path starts here."""
 
+import errno
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from fractions import Fraction
@@ -60,7 +61,12 @@ def open_media(path: Path, *, formats: str = RECORDINGS) -> Iterator[InputContai
         with container:
             yield container
     except av.FFmpegError as error:
-        raise ClipError(f"{path}: damaged or cut off: {error.strerror}") from None
+        cause = f"damaged or cut off: {error.strerror}"
+        if error.errno == errno.EINVAL:  # All that a decoder says of a frame over SIZE_LIMIT.
+            cause = (
+                f"its frames are over the limit of {MAX_FRAME_PIXELS:,} pixels, or it is damaged or cut off"
+            )
+        raise ClipError(f"{path}: {cause}") from None
 
 
 def write_video(path: Path, frames: Iterable[Frame], *, crf: int = 18) -> None:
