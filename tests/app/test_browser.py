@@ -2,7 +2,7 @@
 
 import pytest
 
-import lipfold
+pytest_plugins = ["book_fixtures"]
 
 WATER, THANKS = "water", "thank you"
 AWKWARD = "<img src=x onerror=alert(1)> شكرا"
@@ -13,15 +13,6 @@ def expect(page):
     from playwright.sync_api import expect
 
     return expect
-
-
-@pytest.fixture
-def taught(app, talker_take):
-    book = lipfold.Phrasebook(app.book)
-    for phrase in (WATER, THANKS):
-        for seed in (1, 2, 3):
-            book.teach(talker_take(phrase, seed), phrase)
-    return book
 
 
 def press(page, name, role="button"):
@@ -98,7 +89,7 @@ def test_teach_talk_correct_and_restart(app, page, camera, expect, talker_video)
     assert app.token not in app.log.read_text()
 
 
-def test_looking_after_the_book(app, page, expect, taught):
+def test_looking_after_the_book(app, page, expect, book):
     page.set_viewport_size({"width": 768, "height": 1024})
     app.start()
     page.goto(app.link)
@@ -115,7 +106,7 @@ def test_looking_after_the_book(app, page, expect, taught):
     expect(page.locator("#phrases .name")).to_have_text([WATER, THANKS])
     page.locator("#days input").uncheck()
     expect(page.locator(".strength")).to_have_text(["Button only"] * 2)
-    assert [take.active for take in taught.takes()] == [False] * 6
+    assert [take.active for take in book.takes()] == [False] * 6
 
     press(page, f"Teach {WATER}")
     press(page, "Replay take 1")
@@ -131,13 +122,13 @@ def test_looking_after_the_book(app, page, expect, taught):
     press(page, "Stop recording")
     with page.expect_response("**/api/voice?*"):
         press(page, "Play")
-    assert taught.voice(WATER).startswith(b"RIFF") and spoken(page) == []
+    assert book.voice(WATER).startswith(b"RIFF") and spoken(page) == []
     press(page, "Settings")
     check_accessible(page)
 
 
-def test_a_switch_a_wake_phrase_and_the_check_up(app, page, camera, expect, taught):
-    taught.set_wake_phrase(THANKS)
+def test_a_switch_a_wake_phrase_and_the_check_up(app, page, camera, expect, book):
+    book.set_wake_phrase(THANKS)
     camera.show([0.8, WATER, 1.0, THANKS, 1.0, WATER, 3.0], seed=7)
     app.start()
     page.goto(app.link)

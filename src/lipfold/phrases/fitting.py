@@ -16,9 +16,8 @@ from lipfold.phrases.model import FIT_VERSION, Example, PhraseModel
 from lipfold.phrases.packing import pack_take, unpack_take
 from lipfold.phrases.reading import Reading
 from lipfold.phrases.store import MODEL, TRACKER, Cache, Entry, Settings, Store
-from lipfold.tracking import track
 from lipfold.tracking.take import Take
-from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker
+from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker, retrack
 
 Loaded = TypeVar("Loaded")
 
@@ -187,7 +186,7 @@ def _load(store: Store, name: str, key: str, build: Callable[[Arrays], Loaded]) 
 
 
 def _retracked(take: Take, tracker: str, learned: Arrays) -> Take:
-    return track.retrack(take, tracker, learned) if tracker in LEARNED_TRACKERS else take
+    return retrack(take, tracker, learned) if tracker in LEARNED_TRACKERS else take
 
 
 def _key(*parts: object) -> str:
