@@ -9,6 +9,8 @@ import numpy as np
 from timing import data_folder
 
 from lipfold.demo.talker import Talker
+from lipfold.evaluation.cache import cached_takes
+from lipfold.features.activity import speech_span
 from lipfold.media.clip import Clip, Frame
 from lipfold.media.frames import read_frames
 from lipfold.media.manifest import read_manifest
@@ -17,6 +19,7 @@ from lipfold.phrases.stream import Stream
 from lipfold.tracking.detector import NEAR
 from lipfold.tracking.finder import find_face
 from lipfold.tracking.landmarks import LandmarkTracker
+from lipfold.tracking.take import Take
 
 SLOT = 4.0  # Seconds for each sentence of a joined conversation.
 TOLERANCE = 0.8
@@ -115,8 +118,23 @@ def rests(data: Path) -> None:
     print(f"ten minutes of ten real still faces    {found} phrases")
 
 
+def tight_clips(data: Path) -> None:
+    corpora = {
+        "grid/digits.csv": "landmarks",
+        "miracl_mouths/clips.csv": "none",
+        "avletters/clips.csv": "none",
+    }
+    for manifest, tracker in corpora.items():
+        takes = cached_takes(read_manifest(data / manifest), tracker)
+        found = [(speech_span(take), take.times) for take in takes if isinstance(take, Take)]
+        kept = [np.ptp(span) / np.ptp(times) for span, times in found if span]
+        print(
+            f"{manifest:<38} speech in {len(kept)} of {len(found)} clips; {np.mean(kept):.1%} of a clip kept"
+        )
+
+
 if __name__ == "__main__":
     cv2.setNumThreads(1)
-    for part in (conversations, rests):
+    for part in (conversations, rests, tight_clips):
         if part.__name__ in sys.argv[1:] or len(sys.argv) == 1:
             part(data_folder())

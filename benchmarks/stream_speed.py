@@ -70,16 +70,17 @@ def main(folder: Path, minutes: int) -> None:
     ours, peer, measure = best_seconds(
         whole_stream, mesh_alone, lambda: lip_activity(take), clock=time.process_time
     )
-    print(f"stream: {ours / performance.seconds:.1%} of one core, {1000 * ours / len(frames):.2f} ms a frame, "
-          f"{ours / peer:.2f} of tracking alone with the mesh on every frame")  # fmt: skip
+    print(f"stream: {ours / performance.seconds:.1%} of one core, {1000 * ours / len(frames):.2f} ms a frame")
+    print(f"against tracking alone with the mesh on every frame: {ours / peer:.2f}")
     print(f"lip activity: {1e6 * measure / len(take):.0f} microseconds a frame")
 
     stream.reset()
-    for minute in range(1, minutes + 1):
-        for number in range((minute - 1) * 60 * FPS, minute * 60 * FPS):
+    used = []
+    for minute in range(minutes):
+        for number in range(minute * 60 * FPS, (minute + 1) * 60 * FPS):
             stream.push(frames[number % len(frames)].image, number / FPS)
-        if minute in (1, minutes):
-            print(f"memory after minute {minute}: {psutil.Process().memory_info().rss / 1e6:.1f} MB")
+        used.append(psutil.Process().memory_info().rss)
+    print(f"memory's growth from minute 1 to minute {minutes}: {(used[-1] - used[0]) / 1e6:.1f} MB")
 
 
 if __name__ == "__main__":

@@ -67,7 +67,8 @@ def test_a_pages_links_and_pictures_exist(page):
 
 def test_the_checks_find_what_is_wrong(tmp_path):
     page = tmp_path / "page.md"
-    links = '[a](#a-title) [b](gone.md) ![c](page.md#gone) <img src="gone.png"> [d](https://example.org) `x[0](y)`'
+    links = '[a](#a-title) [b](gone.md) ![c](page.md#gone) <img src="gone.png">'
+    links += " [d](https://example.org) `x[0](y)`"
     page.write_text(f"# A title\n{links}\n```py\nno\n```\n- item\n  ```python\n  yes[0](1)\n  ```\n")
     assert broken_links(page) == ["gone.md", "page.md#gone", "gone.png"]
     assert examples(page) == ["\n" * 7 + "yes[0](1)\n"]

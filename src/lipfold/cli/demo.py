@@ -48,14 +48,11 @@ def _teach_and_read(folder: Path) -> None:
     from lipfold.demo.files import BOOK, PHRASES, TAKES_EACH, UNSEEN, write_demo_videos
     from lipfold.phrases.book import Phrasebook
 
-    print(
-        f"1. Filming {len(PHRASES)} phrases, {TAKES_EACH} takes each, in varied tempo, pose and light.",
-        flush=True,
-    )
+    print(f"1. Filming {len(PHRASES)} phrases, {TAKES_EACH} takes each, varying tempo, pose and light.")
     with working() as progress:
         write_demo_videos(folder, progress=progress)
 
-    print("2. Teaching a phrasebook from those videos.", flush=True)
+    print("2. Teaching a phrasebook from those videos.")
     book = Phrasebook(folder / BOOK)
     with working() as progress:
         book.teach(folder / "takes", refit=True, progress=progress)

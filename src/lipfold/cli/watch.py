@@ -1,6 +1,7 @@
 """`lipfold watch`."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -78,13 +79,11 @@ def _video_events(stream: "Stream", video: Path) -> Iterator["Event"]:
 
 
 def _camera_events(stream: "Stream", index: int) -> Iterator["Event"]:
-    from contextlib import closing, suppress
-
     from lipfold.media.camera import camera_frames
 
     had_face = None
-    with suppress(KeyboardInterrupt), closing(camera_frames(index)) as frames:
-        for frame in frames:
+    with suppress(KeyboardInterrupt):
+        for frame in camera_frames(index):
             yield from stream.push_frame(frame)
             if (has_face := stream.sighting is not None) != had_face:
                 say("Watching. Ctrl+C stops." if has_face else "No face in view.")

@@ -41,5 +41,5 @@ def _videos() -> dict[str, tuple[Script, int]]:
     takes |= {"water.mp4": (PHRASES[0], 11), "new.mp4": (PHRASES[0], 12)}
     conversation: Script = [0.6, *(part for text in CONVERSATION for part in (text, 1.0))]
     return {"conversation.mp4": (conversation, 13)} | {
-        name: ([0.3, text, 0.3], seed) for name, (text, seed) in takes.items()
+        name: ([0.4, text, 0.4], seed) for name, (text, seed) in takes.items()
     }

@@ -17,13 +17,16 @@ CELL = 4  # Pixels. Two halvings of the window average most of the camera's nois
 
 LAG = 0.08  # Seconds between the two pictures compared, whatever the frame rate.
 SHORTEST_LAG = 0.06
-NOISE_MARGIN = 17.0  # Times the squared lower quartile of the grain. Noise alone stays under this.
+LIGHT_TERMS, HEAD_TERMS = 4, 6
+FAINTEST_EDGE = 0.01  # Of the mean grey level, from cell to cell. A blank picture has no edge to move.
+NOISE_MARGIN = 1.15  # Times the grain's squared median. Noise alone seldom passes this.
 SHIFT_ERROR = 0.1  # The share of a head movement's energy that a linear model may miss.
 
-STILL = 0.2  # Activity under this is always rest.
-MOVING = 0.5  # Activity over this is always movement.
+STILL = 0.22  # Activity under this is always rest.
+MOVING = 0.55  # Activity over this is always movement.
 SHARE_OF_PEAK = 0.25  # Between the two, the line is drawn at this share of the person's peak.
 LONGEST_PAUSE = 0.49  # Seconds of stillness that one phrase may hold.
+SHORTEST_REST = 0.19  # Seconds. Less stillness at a clip's edge may be a held sound, and is kept.
 SHORTEST_MOVEMENT = 0.11  # Seconds. Less is a fluke of noise, or a cut.
 TWITCH_SECONDS, TWITCH_GAP = 0.17, 0.35  # A twitch's greatest length, and least distance from speech.
 STRAY_SHARE = 0.15  # A burst with less than this share of the largest one's movement is not speech.
@@ -70,7 +73,9 @@ def speech_span(take: Take) -> tuple[float, float] | None:
         return None
     stray = STRAY_SHARE * max(activity[burst].sum() for burst in bursts)
     speech = [burst for burst in bursts if activity[burst].sum() >= stray]
-    return burst_span(times, activity, np.concatenate(speech))
+    start, end = burst_span(times, activity, np.concatenate(speech))
+    first, last = float(times[0]), float(times[-1])
+    return start if start - first >= SHORTEST_REST else first, end if last - end >= SHORTEST_REST else last
 
 
 def moving_above(peak: float) -> float:
@@ -116,13 +121,15 @@ def _deformation(before: Array, after: Array) -> float:
     """The change between two grids that light, head movement and noise do not explain, in cells moved."""
     height, width = after.shape
     gain_before, gain_after = 1 / (before.mean() + 1), 1 / (after.mean() + 1)
-    both = np.empty((height, width), np.float32)
-    change = np.empty((height, width), np.float32)
+    both, change = np.empty((height, width)), np.empty((height, width))
     for i in range(height):
         for j in range(width):
             both[i, j] = (after[i, j] * gain_after + before[i, j] * gain_before) / 2
             change[i, j] = after[i, j] * gain_after - before[i, j] * gain_before
-    rows = np.zeros((11, height * width), np.float32)
+
+    # A column for each cell of an oval, weighted toward its middle: what light would do there, what the
+    # head would, and the change itself.
+    rows = np.zeros((LIGHT_TERMS + HEAD_TERMS + 1, height * width), np.float32)
     grain = np.zeros(height * width, np.float32)
     n, edges = 0, 0.0
     for i in range(1, height - 1):
@@ -130,28 +137,27 @@ def _deformation(before: Array, after: Array) -> float:
             x, y = (2 * j + 1 - width) / (width - 2), (2 * i + 1 - height) / (height - 2)
             if x * x + y * y > 1.15:
                 continue
-            level = np.float64(both[i, j])
+            weight, level = np.exp(-x * x - y * y), both[i, j]
             across, down = (both[i, j + 1] - both[i, j - 1]) / 2, (both[i + 1, j] - both[i - 1, j]) / 2
             light = (1.0, level, level * x, level * y)
             head = (across, down, across * y, down * x, across * x * x, down * x * x)
-            for k, value in enumerate((*light, *head, np.float64(change[i, j]))):
-                rows[k, n] = value
+            for k, value in enumerate((*light, *head, change[i, j])):
+                rows[k, n] = weight * value
             grain[n] = abs(change[i, j] - change[i, j - 1] - change[i - 1, j] + change[i - 1, j - 1])
-            edges += across * across + down * down
+            edges += weight * weight * (across * across + down * down + FAINTEST_EDGE**2)
             n += 1
+
     shifted = 0.0
-    for k in range(10):
+    for k in range(len(rows) - 1):  # Gram-Schmidt, which leaves the unexplained change in the last row.
         length = _dot(rows[k], rows[k]) + 1e-12
-        for later in range(k + 1, 11):
+        for later in range(k + 1, len(rows)):
             share = np.float32(_dot(rows[later], rows[k]) / length)
             for cell in range(n):
                 rows[later, cell] -= share * rows[k, cell]
-        if k >= 4:
+        if k >= LIGHT_TERMS:
             shifted += share * share * length
-    noise = n * _lower_quartile(grain[:n]) ** 2
-    return np.sqrt(
-        max(_dot(rows[10], rows[10]) - NOISE_MARGIN * noise - SHIFT_ERROR * shifted, 0.0) / (edges + n * 1e-4)
-    )
+    noise = NOISE_MARGIN * n * _median(grain[:n]) ** 2
+    return np.sqrt(max(_dot(rows[-1], rows[-1]) - noise - SHIFT_ERROR * shifted, 0.0) / edges)
 
 
 @kernel
@@ -163,12 +169,12 @@ def _dot(first: Array, second: Array) -> float:
 
 
 @kernel
-def _lower_quartile(values: Array) -> float:
+def _median(values: Array) -> float:
     """By bisection, which compiles and runs faster than a sort."""
     low, high = 0.0, 2 * values.mean()
-    for _ in range(8):
+    for _ in range(10):
         middle, under = (low + high) / 2, 0
         for i in range(len(values)):
             under += values[i] < middle
-        low, high = (middle, high) if 4 * under < len(values) else (low, middle)
+        low, high = (middle, high) if 2 * under < len(values) else (low, middle)
     return high
