@@ -10,6 +10,7 @@ import pytest
 
 from lipfold import InputError
 from lipfold.evaluation import Settings, TakeCache, cluster, evaluate, on_cluster
+from lipfold.evaluation.cache import cached_takes
 from lipfold.media.sources import find_clips
 
 distributed = pytest.importorskip("distributed")
@@ -89,6 +90,14 @@ def test_two_workers_give_the_same_results_also_when_one_is_killed(
         processes["a"].kill()
         assert run.poll() is None
     assert_same(records_of(run), on_one_machine)
+
+
+def test_losing_the_scheduler_is_a_clear_error(dask, phrase_folders):
+    address, processes = dask
+    with pytest.raises(InputError, match="the scheduler went away"), on_cluster(address):
+        clips = find_clips([phrase_folders]) * 20
+        for _ in cached_takes(clips, cache=TakeCache(None)):
+            processes["scheduler"].kill()
 
 
 def test_an_interrupted_run_resumes_from_its_cache(phrase_folders, on_one_machine, tmp_path):

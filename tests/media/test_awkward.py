@@ -40,7 +40,7 @@ def test_real_cases_teach_a_book_that_reads_the_clean_clips(data, tmp_path):
     cases = [clip for clip in find_clips([data / "awkward" / "cases.csv"]) if clip.label]
     clean = find_clips([data / "awkward" / "teach.csv"])
     book = Phrasebook(tmp_path / "book.lipfold")
-    book.teach(cases)
+    assert not book.teach_clips(cases).errors
     assert outcomes(book, clean) == {clip.path.name: clip.label for clip in clean}
 
 
@@ -132,5 +132,21 @@ def test_every_made_case_is_read(made_cases, phrase_folders, talker_video, encod
 
 def test_made_cases_teach_a_book_that_reads_clean_clips(made_cases, held_out, tmp_path):
     book = Phrasebook(tmp_path / "book.lipfold")
-    book.teach(made_cases)
+    assert not book.teach_clips(made_cases).errors
     assert [book.read(video).label for video in held_out.values()] == list(held_out)
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [("track", "-o", "out.csv"), ("interpolate", "--fps", "30", "-o", "out.mp4")],
+    ids=lambda a: a[0],
+)
+def test_other_commands_take_the_same_files(made_cases, lipfold_command, tmp_path, arguments):
+    command, *options = arguments
+    portrait = made_cases[0].path
+    (tmp_path / "cut.mp4").write_bytes(portrait.read_bytes()[:-99])
+    refused = lipfold_command(command, "cut.mp4", *options, cwd=tmp_path)
+    assert refused.returncode == 1 and "cut.mp4: the file is cut off" in refused.stderr
+    assert not (tmp_path / options[-1]).exists()
+    assert lipfold_command(command, portrait, *options, cwd=tmp_path).returncode == 0
+    assert (tmp_path / options[-1]).stat().st_size > 1000

@@ -6,7 +6,15 @@ from lipfold import InputError
 from lipfold.media.corpora import corpus_clips, pattern_clips
 from lipfold.media.manifest import read_manifest
 
-ALIGNMENT = "0 25000 sil\n25000 30000 set\n30000 35000 white\n35000 36000 with\n36000 40000 z\n40000 41000 sp\n41000 50000 zero\n50000 55000 soon\n"
+ALIGNMENT = """0 25000 sil
+25000 30000 set
+30000 35000 white
+35000 36000 with
+36000 40000 z
+40000 41000 sp
+41000 50000 zero
+50000 55000 soon
+"""
 
 
 def touch(folder, *names):

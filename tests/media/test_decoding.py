@@ -174,6 +174,13 @@ def test_hdr_comes_out_as_the_ordinary_picture(encode, drifting, as_hlg, tmp_pat
     assert difference(read(path)[0].image, picture) < 3 < difference(signal, picture) / 2
 
 
+def test_interlaced_fields_are_blended(encode, tmp_path):
+    combed = np.zeros((48, 64, 3), np.uint8)
+    combed[::2] = 200
+    path = encode(tmp_path / "a.mp4", [combed], options={"x264-params": "tff=1"})
+    assert difference(read(path)[0].image, 100) < 3
+
+
 def test_a_cover_picture_is_not_video(tmp_path):
     with av.open(str(tmp_path / "song.mp3"), "w") as container:
         sound, cover = container.add_stream("mp3", 16000), container.add_stream("mjpeg")

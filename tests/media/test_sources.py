@@ -39,6 +39,11 @@ def test_sources_keep_their_order_and_what_is_missing(tmp_path):
     ]
 
 
+def test_sound_files_count_only_when_asked_for(tmp_path):
+    touch(tmp_path, "yes/1.mp4", "yes/2.wav")
+    assert [len(find_clips([tmp_path], sounds=sounds)) for sounds in (False, True)] == [1, 2]
+
+
 def test_takes_too_deep_to_label_and_workbooks_are_refused(tmp_path):
     touch(tmp_path, "Ann/water/1.mp4")
     with pytest.raises(InputError, match="phrase is unclear"):

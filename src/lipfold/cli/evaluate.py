@@ -1,6 +1,5 @@
 """`lipfold evaluate`"""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -8,6 +7,7 @@ from typer import Exit, Option
 
 from lipfold.cli import options
 from lipfold.cli.console import print_json, say, working
+from lipfold.cli.settings import Set, parse_settings
 from lipfold.core.errors import InputError
 
 
@@ -24,9 +24,7 @@ def command(
     ] = None,
     reader: options.Reader = None,
     tracker: options.Tracker = None,
-    set_: Annotated[
-        list[str] | None, Option("--set", metavar="NAME=VALUE", help="A setting of the reader or features.")
-    ] = None,
+    set_: Set = None,
     strictness: Annotated[float, Option(help='From 0 to 1: how readily it says "not sure".')] = 0.5,
     seed: Annotated[int, Option(help="Seeds the reader, the changes and the control.")] = 0,
     shuffle_labels: Annotated[
@@ -66,15 +64,16 @@ def command(
         strictness=strictness,
         seed=seed,
         shuffle_labels=shuffle_labels,
-        options=dict(map(_setting, set_ or [])),
+        options=parse_settings(set_),
     )
     for output in filter(None, (predictions, report)):
         check_writable(output)
         if output.resolve() == manifest.resolve():
             raise InputError(f"{output}: that is the manifest; name another file to write")
     clips = find_clips([manifest])
-    store = evaluation.TakeCache(None if no_cache else cache and cache.absolute())
-    store = store if cache or no_cache else evaluation.TakeCache.default()
+    store = evaluation.TakeCache.default()
+    if cache or no_cache:
+        store = evaluation.TakeCache(cache.absolute() if cache and not no_cache else None)
     with working() as progress, evaluation.on_cluster(scheduler):
         result = evaluation.evaluate(clips, settings, cache=store, progress=progress)
     summary = evaluation.summarise(result)
@@ -94,17 +93,6 @@ def command(
         say(f"Tracked takes, with their pictures, are kept in {store.folder}; it is safe to delete.")
     if result.unusable:
         raise Exit(1)
-
-
-def _setting(text: str) -> tuple[str, Any]:
-    name, equals, value = (part.strip() for part in text.partition("="))
-    if not (name and equals and value):
-        raise InputError(f"--set takes NAME=VALUE, not {text!r}")
-    try:
-        parsed = json.loads(value.lower().replace("none", "null"), parse_constant=str)
-    except ValueError:
-        parsed = value
-    return name.replace("-", "_"), parsed
 
 
 def _print_summary(summary: dict[str, Any]) -> None:

@@ -132,7 +132,7 @@ def _face_pose(take: Take, sighting: int) -> Pose:
 
 
 def _pixels(shape: tuple[int, int]) -> Array:
-    return np.dstack(np.indices(shape, np.float32)[::-1])
+    return cv2.merge(list(np.indices(shape, np.float32))[::-1])
 
 
 def _remapped(frame: Frame, sources: Array) -> Frame:

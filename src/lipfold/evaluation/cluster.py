@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Iterator
+from concurrent.futures import CancelledError
 from contextlib import contextmanager
 
 import joblib
@@ -35,5 +36,9 @@ def on_cluster(address: str | None) -> Iterator[None]:
         try:
             with joblib.parallel_config(backend="dask"):
                 yield
+        except CancelledError:
+            raise InputError(
+                f"{address}: the scheduler went away; run again to resume from the cache"
+            ) from None
         except KilledWorker:
             raise InputError(f"{address}: one task killed several workers; they may lack memory") from None

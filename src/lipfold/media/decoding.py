@@ -1,7 +1,6 @@
 """A video file's frames and their times."""
 
 import math
-import os
 from collections.abc import Iterator
 from itertools import chain, dropwhile
 from pathlib import Path
@@ -11,6 +10,7 @@ from av import InvalidDataError, Packet, VideoFrame, VideoStream
 from av.container import InputContainer
 from av.format import Flags
 from av.stream import Disposition
+from cv2 import getNumberOfCPUs
 
 from lipfold.core.errors import ClipError
 from lipfold.media.clip import Clip, Frame
@@ -66,13 +66,13 @@ def _video_stream(path: Path, container: InputContainer) -> VideoStream:
     check_frame_size(path, stream.width, stream.height)
     stream.codec_context.options = dict(SIZE_LIMIT)
     stream.thread_type = "AUTO"
-    stream.thread_count = 1 if stream.width * stream.height < THREADS_FROM else min(os.cpu_count() or 1, 4)
+    stream.thread_count = 1 if stream.width * stream.height < THREADS_FROM else min(getNumberOfCPUs(), 4)
     return stream
 
 
 def _timed(clip: Clip, container: InputContainer, stream: VideoStream, skip_to: float) -> Timed:
     """Frames with their seconds from the first. Those before `skip_to` may be left out."""
-    untimed = container.format.flags & Flags.no_timestamps.value
+    untimed = Flags.no_timestamps in Flags(container.format.flags)
     origin = _first_stamp(clip.path) if skip_to > SEEK_FROM and not untimed else None
     if origin is not None:
         packets = _packets_from(container, stream, origin + skip_to)
@@ -121,7 +121,8 @@ def _packets_from(container: InputContainer, stream: VideoStream, stamp: float) 
     if container.format.name in INDEXED:
         container.seek(int(until / _seconds(stream, 1)), stream=stream)
         return container.demux(stream)
-    packets, held, last = container.demux(stream), [], -math.inf
+    held: list[Packet[VideoStream]] = []
+    packets, last = container.demux(stream), -math.inf
     for packet in packets:
         now = last if packet.dts is None else _seconds(stream, packet.dts)
         if not last - JITTER <= now <= until or len(held) > MOST_HELD_PACKETS:

@@ -17,6 +17,10 @@ MAX_FRAME_PIXELS = 8192 * 4608  # Above 8K video.
 _PQ, _HLG = 16, 18  # FFmpeg's numbers for the two HDR transfer curves.
 _BT2020_TO_709 = np.array([[1.661, -0.588, -0.073], [-0.125, 1.133, -0.008], [-0.018, -0.101, 1.119]])
 
+# Freeing one large block, never touched, teaches glibc to keep that much. Otherwise it hands each frame's
+# memory back to the system, and faulting it in again costs as much as decoding HD video.
+np.empty(32_000_000, np.uint8)
+
 
 def check_frame_size(path: Path | str, width: int, height: int) -> None:
     if width * height > MAX_FRAME_PIXELS:
