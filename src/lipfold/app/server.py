@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from pathlib import Path
 
+import cv2
 import uvicorn
 from fastapi import FastAPI, Request
 from fastapi.exceptions import RequestValidationError
@@ -13,6 +14,7 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
+from threadpoolctl import threadpool_limits
 
 from lipfold.app.access import Access
 from lipfold.app.api import changing, looking
@@ -78,4 +80,8 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
         ws_max_queue=4,
         ws_per_message_deflate=False,
     )
-    uvicorn.Server(config).run([listener])
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a second reply waits 40 ms.
+    # The arrays are small, and threads that wait for each other stall while the browser has the other cores.
+    cv2.setNumThreads(1)
+    with threadpool_limits(1):
+        uvicorn.Server(config).run([listener])
