@@ -97,6 +97,11 @@ def track_frames(frames: Iterable[Frame], tracker: Tracker, *, name: str) -> Tak
         raise ClipError(f"{name}: no frames")
     if not sightings:
         raise ClipError(f"{name}: no face found (a clip already cut to the mouth needs the tracker `none`)")
+    return take_of(sightings)
+
+
+def take_of(sightings: Sequence[Sighting]) -> Take:
+    """The sightings of the largest face among them."""
     take = Take.of(sightings)
     largest = _of_largest_face(take)
     return take if largest.all() else take[largest]
