@@ -48,9 +48,9 @@ def test_labels_stay_as_typed_but_for_accents(manifest):
     assert [clip.label for clip in clips] == [*typed[:-1], "caf\u00e9"]
 
 
-def test_a_path_finds_its_file_under_either_form_of_accent(manifest):
-    (manifest.parent / unicodedata.normalize("NFD", "é.mp4")).touch()
-    assert parse(manifest, "path\né.mp4")[0].path.exists()
+def test_a_path_finds_its_file_under_either_form_of_accent(tmp_path):
+    (tmp_path / unicodedata.normalize("NFD", "é.mp4")).touch()
+    assert parse(tmp_path / "clips.csv", "path\né.mp4")[0].path.exists()
 
 
 @pytest.mark.parametrize(
