@@ -61,7 +61,6 @@ def test_steps_take_many_patterns_at_once():
         assert np.allclose(gaps[i], cdist(query[:7], reference, "chebyshev").min(axis=1), atol=1e-6)
         least_squares = np.linalg.lstsq(np.column_stack([query, np.ones(20)]), reference)[0]
         assert np.allclose(fit_affine(references, query)[i], least_squares.T)
-    assert np.allclose(fit_affine(references, query, stiffness=1e9)[..., :3], np.eye(3), atol=1e-6)
 
 
 @pytest.mark.parametrize("correspondence", ["known", "estimated"])

@@ -39,7 +39,7 @@ class Members(NamedTuple):
 
 
 def affinity(leaves: Array, members: Members, *, n_threads: int = 1) -> SparseRows:
-    """For each row of `leaves` (points, trees) and each member, the share of trees that put both in one leaf."""
+    """The share of trees that put a row of `leaves` (points, trees) and a member in one leaf."""
     members.check(leaves)
     sizes = np.diff(members.starts)
     pairs = sizes * _tally(leaves, np.zeros_like(sizes))

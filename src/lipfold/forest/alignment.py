@@ -69,21 +69,16 @@ def local_shapes(pattern: Array, n_neighbours: int) -> Array:
     return nearest_rows(pattern, pattern, min(n_neighbours + 1, len(pattern)))[0][:, len(pattern) > 1 :]
 
 
-def fit_affine(references: Array, queries: Array, *, stiffness: float = 0.0) -> Array:
-    """Least-squares maps from the rows of `queries` to the same rows of `references`.
-
-    `stiffness` pulls the linear part toward the identity; 1 weighs as much as the points do.
-    """
+def fit_affine(references: Array, queries: Array) -> Array:
+    """Least-squares maps from the rows of `queries` to the same rows of `references`."""
     centre, middle = queries.mean(axis=-2, keepdims=True), references.mean(axis=-2, keepdims=True)
     across = (queries - centre).mT
-    spread, width = across @ across.mT, queries.shape[-1]
-    pull = np.trace(spread, axis1=-2, axis2=-1)[..., None, None] / width
-    floor = 100 * np.finfo(spread.dtype).eps
-    pull = (stiffness + floor) * pull + floor**2
-    targets = across @ (references - middle) + pull * np.eye(
-        width, references.shape[-1], dtype=spread.dtype
-    ) * (stiffness > 0)
-    linear = np.linalg.solve(spread + pull * np.eye(width, dtype=spread.dtype), targets)
+    spread = across @ across.mT
+    # A ridge at the level of rounding error, for queries that do not fill their space.
+    floor = 10 * np.finfo(spread.dtype).eps
+    ridge = floor * (np.trace(spread, axis1=-2, axis2=-1)[..., None, None] + floor)
+    spread += ridge * np.eye(queries.shape[-1], dtype=spread.dtype)
+    linear = np.linalg.solve(spread, across @ (references - middle))
     return np.concatenate([linear, middle - centre @ linear], axis=-2).mT
 
 
@@ -92,7 +87,7 @@ def mapped(queries: Array, matrices: Array) -> Array:
 
 
 def closest(references: Array, queries: Array) -> tuple[Array, Array]:
-    """For each query point, the L-infinity distance to its closest reference point, and that point's index."""
+    """Each query point's L-infinity distance to its closest reference point, and that point's index."""
     leading = np.broadcast_shapes(references.shape[:-2], queries.shape[:-2])
     if references.shape[-1] != queries.shape[-1]:
         raise InputError("the patterns must be in one space to be compared")

@@ -97,7 +97,7 @@ class DensityForest(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
     def affinity(self, X: Any = None, Y: Any = None) -> csr_matrix:
         """The share of trees in which two points reach the same leaf: sparse (len(X), len(Y)).
 
-        `X` defaults to the fitted points and `Y` to `X`, so `affinity(new, fitted)` links new points to those.
+        `X` defaults to the fitted points and `Y` to `X`. `affinity(new, fitted)` links two sets.
         """
         check_is_fitted(self)
         leaves = self._leaves_of(X)

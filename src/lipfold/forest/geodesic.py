@@ -24,7 +24,7 @@ class Geodesics(NamedTuple):
         return np.vstack([self.mds.place(chunk) for chunk in np.array_split(self.to_landmarks, n_chunks)])
 
     def place(self, edges: csr_matrix) -> Array:
-        """Coordinates of new points from the lengths of their `edges` to the graph's; each has at least one."""
+        """Coordinates of new points from the lengths of their `edges` to the graph's, one or more each."""
         step = max(1, VALUES_AT_ONCE // (self.to_landmarks.shape[1] * np.diff(edges.indptr).max()))
         placed = []
         for start in range(0, edges.shape[0], step):

@@ -47,7 +47,7 @@ def descend(
     directions: Array,
     leaves: Array,
 ) -> None:
-    """Fill `leaves` (points, trees). A block of points steps down together, so that no step waits on another."""
+    """Fill `leaves` (points, trees). A block of points steps down together, so no step waits on another."""
     moving, at, values = np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.uint32), np.empty(BLOCK, np.float32)
     reached = np.empty(len(points), np.int32)
     for tree in range(len(roots)):
