@@ -47,7 +47,7 @@ def snake(patches: Patches, line: Array, detail: Array) -> Array:
     second = np.diff(np.eye(n_points), 2, axis=0)[:, 1:-1]
     # Scaled so that the curve does not depend on how many points stand for it.
     bending, modes = np.linalg.eigh(second.T @ second * ((n_points - 1) / np.pi) ** 4)
-    span = _length(line[:, -1:] - line[:, :1]) + 1e-150
+    span = _length(line[:, -1:] - line[:, :1]) + 1e-100
     # The farther the ends lie from the manifold, the less it knows about the way between them.
     doubt = np.mean(_length(detail[:, [0, -1]]) ** 2, axis=1, keepdims=True) / span**2
     give = 1 / (1 + (STIFFNESS + STIFFNESS_BY_DETAIL * doubt) * bending[:, None])

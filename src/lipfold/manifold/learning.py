@@ -5,7 +5,7 @@ import numpy as np
 from lipfold.core.arrays import Array
 from lipfold.manifold.merging import merge_groups
 from lipfold.manifold.patches import Patches, squared_distances
-from lipfold.manifold.planes import fit_planes
+from lipfold.manifold.planes import fit_plane
 from lipfold.manifold.refinement import refine_by_em, refine_by_gradient
 
 KMEANS_STEPS, EM_STEPS, GRADIENT_STEPS = 25, 5, 10
@@ -34,9 +34,10 @@ def learn_patches(
     members = distances <= np.partition(distances, n_neighbors - 1, axis=1)[:, n_neighbors - 1, None]
     members[groups, np.arange(len(samples))] = True
     radii = np.sqrt(np.sum(distances * members, axis=1) / members.sum(axis=1))
-    widths = WIDTH * np.maximum(radii, 1e-3 * radii.max() or 1.0)
-    patches = Patches(*fit_planes(samples, members.astype(np.float64), n_dimensions), widths)
-    patches = refine_by_em(patches, samples, anchors=members, steps=em_steps)
+    widths = WIDTH * np.maximum(radii, 1e-4 * np.sqrt(distances.mean()) or 1.0)
+    planes = (fit_plane(samples[own], np.ones(own.sum()), n_dimensions) for own in members)
+    centres, bases, spreads = map(np.array, zip(*planes, strict=True))
+    patches = refine_by_em(Patches(centres, bases, spreads, widths), samples, steps=em_steps)
     return refine_by_gradient(patches, samples, steps=gradient_steps)
 
 

@@ -4,32 +4,30 @@ import numpy as np
 
 from lipfold.core.arrays import Array
 from lipfold.manifold.patches import Patches, distance, influences, project, squared_distances
-from lipfold.manifold.planes import fit_planes
-
-# In EM a patch's first members keep this weight, so that no patch collapses onto a few samples.
-ANCHORING = 0.1
+from lipfold.manifold.planes import fit_plane
 
 
 def reconstruction_error(patches: Patches, samples: Array) -> float:
     return float(np.mean(distance(patches, samples) ** 2))
 
 
-def refine_by_em(patches: Patches, samples: Array, *, anchors: Array, steps: int) -> Patches:
-    """Share each sample among the patches by influence and fit, then refit each plane to its share.
+def refine_by_em(patches: Patches, samples: Array, *, steps: int) -> Patches:
+    """EM for a sample that is a blend of hidden points, one on each patch. Stops if the error would rise.
 
-    `anchors` (patches, samples) marks the first members. Stops as soon as the error would rise.
+    E: a patch's hidden point is its own projection plus what the blend misses. M: weighted PCA of those.
     """
     error = reconstruction_error(patches, samples) if steps else 0.0
     for _ in range(steps):
-        misfits = squared_distances(patches.centres, samples)
-        for misfit, centre, basis in zip(misfits, patches.centres, patches.bases, strict=True):
-            misfit -= np.sum(((samples - centre) @ basis.T) ** 2, axis=1)
-        surprise = (misfits - misfits.min(axis=0)) / (2 * error + 1e-300)
-        shares = influences(patches, samples).T * np.exp(-np.minimum(surprise, 50))
-        weights = shares / shares.sum(axis=0) + ANCHORING * anchors
-        refitted = Patches(*fit_planes(samples, weights, patches.bases.shape[1]), patches.widths)
-        new_error = reconstruction_error(refitted, samples)
-        if new_error >= error:
+        missed, shares = samples - project(patches, samples), influences(patches, samples).T + 1e-300
+        planes = []
+        for centre, basis, weights in zip(patches.centres, patches.bases, shares, strict=True):
+            near = weights > 1e-3 * weights.max()
+            hidden = centre + (samples[near] - centre) @ basis.T @ basis + missed[near]
+            mean, axes, _ = fit_plane(hidden, weights[near], len(basis))
+            planes.append((mean + (centre - mean) @ axes.T @ axes, axes))  # Its influence stays in place.
+        centres, bases = map(np.array, zip(*planes, strict=True))
+        refitted = patches._replace(centres=centres, bases=bases)
+        if (new_error := reconstruction_error(refitted, samples)) >= error:
             break
         patches, error = refitted, new_error
     return patches

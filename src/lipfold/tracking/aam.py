@@ -24,7 +24,6 @@ POSE_NOISE = (3.0, 3.0, 1.2, 1.2)  # Shift, scale and roll, in pixels at a typic
 RIDGE = 2.0
 SURROUND = 21  # Pixels. Light that varies more slowly than this is taken out.
 LEAST_MATCH = 0.5
-LAG = 0.08
 
 
 class Step(NamedTuple):
@@ -54,7 +53,7 @@ class AppearanceModel:
 
 
 def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
-    return Follower(AppearanceModel(learned).fit, guide, least_match=LEAST_MATCH, lag=LAG)
+    return Follower(AppearanceModel(learned).fit, guide, least_match=LEAST_MATCH)
 
 
 def learn(takes: Sequence[Take]) -> Arrays:

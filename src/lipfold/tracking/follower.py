@@ -10,7 +10,7 @@ from lipfold.core.arrays import Array
 from lipfold.media.clip import Frame
 from lipfold.tracking.contours import as_pairs
 from lipfold.tracking.depth import cut_depth
-from lipfold.tracking.landmarks import LONGEST_GAP, LOOK_AROUND_INTERVAL, LandmarkTracker
+from lipfold.tracking.landmarks import LONGEST_GAP, LandmarkTracker
 from lipfold.tracking.mesh import picture_pose
 from lipfold.tracking.pose import Pose, as_complex, cut, grey
 from lipfold.tracking.take import LIPS, MOUTH_CENTRE, PICTURE_HEIGHT, PICTURE_WIDTH, Sighting, Tracker
@@ -19,7 +19,10 @@ Fit: TypeAlias = Callable[[Array, Array], tuple[Array, float]]
 """From a grey picture and complex points near its face: the points on it, and a match of at most 1."""
 
 SIZE = (PICTURE_WIDTH, PICTURE_HEIGHT)
-SLACK = 3.0  # Picture pixels that the picture may trail the fitted head by.
+# The picture trails the fitted head, which keeps the fit's jitter out: in seconds, and at most in pixels.
+LAG, SLACK = 0.08, 0.7
+JOLT, MOST_FITS = 2.5, 3  # A fit falls short of a move of this many pixels, so it is repeated from there.
+CHECK_INTERVAL = 4.0  # Seconds between the guide's checks of a fit that looks sound.
 ASTRAY = 6.0  # Picture pixels between the fitted lips and the guide's, on average, that count as a loss.
 
 
@@ -27,13 +30,12 @@ class Follower:
     """A tracker that fits a learned model to each frame, starting from the frame before.
 
     The guide gives the first start, and takes over wherever the model matches less than `least_match`.
-    Every few seconds it also checks the fit. The picture follows the head `lag` seconds behind, which
-    keeps the fit's jitter out of it.
+    Every few seconds it also checks the fit.
     """
 
-    def __init__(self, fit: Fit, guide: Tracker | None, *, least_match: float, lag: float) -> None:
+    def __init__(self, fit: Fit, guide: Tracker | None, *, least_match: float) -> None:
         self._fit, self._guide = fit, guide or LandmarkTracker()
-        self._least_match, self._lag = least_match, lag
+        self._least_match = least_match
         self._last: Sighting | None = None  # The last one in which the face was seen.
         self._guided_time = -math.inf
 
@@ -42,7 +44,7 @@ class Follower:
             self._last = None
         sighting = self._follow(frame, self._last) if self._last else None
         # The guide also holds the depth picture's registration.
-        if not sighting or frame.depth is not None or frame.time - self._guided_time >= LOOK_AROUND_INTERVAL:
+        if not sighting or frame.depth is not None or frame.time - self._guided_time >= CHECK_INTERVAL:
             sighting = self._consult_guide(frame, sighting)
         if sighting:
             self._last = sighting
@@ -64,18 +66,21 @@ class Follower:
         )
 
     def _follow(self, frame: Frame, start: Sighting) -> Sighting | None:
-        pose = Pose.of(start.transform)
-        view = grey(cut(frame.image, pose, SIZE))
-        fitted, match = self._fit(view, as_complex(start.points.astype(np.float64)))
-        if not match >= self._least_match:
-            return None
-        points = as_pairs(fitted)
-        head, mouth = picture_pose(points), complex(*MOUTH_CENTRE)
-        apart = abs(head.at(mouth) - mouth) + abs(head.turn - 1) * PICTURE_WIDTH / 4
-        share = max(1 - math.exp((start.time - frame.time) / self._lag), 1 - SLACK / max(apart, SLACK))
-        change = Pose(1, 0).toward(head, share)
-        pose = pose.then(change)
-        return Sighting(frame.time, cut(frame.image, pose, SIZE), pose.matrix, change.move(points), True)
+        pose, points, mouth = Pose.of(start.transform), start.points, complex(*MOUTH_CENTRE)
+        view = cut(frame.image, pose, SIZE)
+        for _ in range(MOST_FITS):
+            fitted, match = self._fit(grey(view), as_complex(points.astype(np.float64)))
+            if not match >= self._least_match:
+                return None
+            head = picture_pose(as_pairs(fitted))
+            apart = abs(head.at(mouth) - mouth) + abs(head.turn - 1) * PICTURE_WIDTH / 4
+            share = max(1 - math.exp((start.time - frame.time) / LAG), 1 - SLACK / max(apart, SLACK))
+            change = Pose(1, 0).toward(head, share)
+            pose, points = pose.then(change), change.move(as_pairs(fitted))
+            view = cut(frame.image, pose, SIZE)
+            if apart < JOLT:
+                break
+        return Sighting(frame.time, view, pose.matrix, points, True)
 
 
 def _between(first: Sighting, second: Sighting) -> Pose:

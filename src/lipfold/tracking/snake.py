@@ -7,20 +7,20 @@ import numpy as np
 
 from lipfold.core.arrays import Array, Arrays, nest, unnest
 from lipfold.core.kernel import kernel
-from lipfold.manifold.learning import learn_patches
-from lipfold.manifold.patches import Patches, influences, project
+from lipfold.manifold.learning import kmeans, learn_patches
+from lipfold.manifold.patches import Patches, project
 from lipfold.tracking.contours import examples, regress, sample
 from lipfold.tracking.follower import Follower
 from lipfold.tracking.take import ANCHORS, LIPS, N_POINTS, OUTER_LIPS, Take, Tracker
 
 N_DIMENSIONS, MOST_PATCHES, EXAMPLES_A_PATCH = 5, 6, 60
-WIDTHS = (3.5, 2.5, 1.5)  # The gradient filter at each step, in pixels: it narrows as the snake closes in.
+WIDTHS = (3.5, 3.0, 2.0, 1.5)  # The gradient filter at each step, in pixels. It narrows as it goes.
 TAPS, REACH = 11, 3  # A filter's length, and how far it is tried each way, in filter widths.
+N_LOOKS = 10
 SHARPNESS = 10.0  # How strongly a point prefers the shift that fits best.
 POSE_STEPS = np.array([5.0, 5.0, 4.0, 3.0])  # Typical steps, in pixels: x, y, width and roll.
 RIDGE = 0.3
 LEAST_MATCH = 0.55
-LAG = 0.3
 
 # Lips alone cannot tell a pucker from a smaller face, so the snake also has points on the base of the nose:
 # its wings, nostrils and middle, each once looking sideways and once looking down.
@@ -28,6 +28,7 @@ _LEFT, _RIGHT, _MIDDLE = np.eye(N_POINTS)[ANCHORS][2:5]
 _NOSE = np.array([_LEFT, (_LEFT + _MIDDLE) / 2, _MIDDLE, (_RIGHT + _MIDDLE) / 2, _RIGHT])
 TO_SNAKE = np.vstack([np.eye(N_POINTS)[LIPS], _NOSE, _NOSE]).T.astype(np.complex128)
 NOSE_NORMALS = np.repeat([1, 1j], len(_NOSE))
+NOSE_WEIGHT = 10.0  # Its points are few, and speech does not move them.
 
 
 class ManifoldSnake:
@@ -47,7 +48,8 @@ class ManifoldSnake:
             flat = shape.view(np.float64)
             patch = np.square(manifold.centres - flat).sum(axis=1).argmin()
             greys = sample(picture, (turn * shape + centre)[:, None] + offsets)
-            shifts, weights, match = climb(directed_gradients(greys), filters[patch], width)
+            shifts, weights, match = climb(directed_gradients(greys), filters, width)
+            weights[LIPS.stop :] *= NOSE_WEIGHT
             axes = self._axes[patch]
             place = axes @ (flat - manifold.centres[patch]) / (manifold.spreads[patch] + 1e-12)
             system = _normal_equations(
@@ -61,11 +63,11 @@ class ManifoldSnake:
 
 
 def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
-    return Follower(ManifoldSnake(learned).fit, guide, least_match=LEAST_MATCH, lag=LAG)
+    return Follower(ManifoldSnake(learned).fit, guide, least_match=LEAST_MATCH)
 
 
 def learn(takes: Sequence[Take]) -> Arrays:
-    """The manifold of unit-width contours, each patch's gradients, and the face that goes with a contour."""
+    """The manifold of unit-width contours, the gradients along them, and the face that goes with each."""
     pictures, points = examples(takes)
     pictures, snakes = [smoothed(picture) for picture in pictures], points @ TO_SNAKE
     unit = np.array([_unit_width(face)[0] for face in points])
@@ -74,17 +76,22 @@ def learn(takes: Sequence[Take]) -> Arrays:
     manifold = learn_patches(shapes, n_patches=n_patches, n_dimensions=N_DIMENSIONS)
 
     normals = np.concatenate([lip_normals(snakes.mean(axis=0)), NOSE_NORMALS])
-    shares = influences(manifold, shapes).T + 0.01
-    filters = []
-    for width in WIDTHS:
-        places = snakes[..., None] + probes(normals, width, TAPS)
-        gradients = [directed_gradients(sample(*pair)) for pair in zip(pictures, places, strict=True)]
-        filters.append(np.tensordot(shares / shares.sum(axis=1, keepdims=True), gradients, 1))
+    offsets = [probes(normals, width, TAPS) for width in WIDTHS]
+    gradients = np.array([
+        [directed_gradients(sample(picture, snake[:, None] + beside)) for beside in offsets]
+        for picture, snake in zip(pictures, snakes, strict=True)
+    ])  # fmt: skip
+    # One contour can show teeth, tongue or darkness, so each look of the mouth has filters of its own.
+    looks = kmeans(gradients.reshape(len(gradients), -1), N_LOOKS, np.random.default_rng(0))
+    filters = np.stack([gradients[looks == look].mean(axis=0) for look in np.unique(looks)], axis=1)
+    filters[0] = gradients[:, 0].mean(
+        axis=0
+    )  # At the first step the snake is too far off to tell looks apart.
 
     shapes = project(manifold, shapes)
     to_face = regress(shapes - shapes.mean(axis=0), faces, ridge=RIDGE)
     face = np.vstack([faces.mean(axis=0) - shapes.mean(axis=0) @ to_face, to_face])
-    learned = {"normals": normals.view(np.float64), "filters": np.array(filters, np.float32), "face": face}
+    learned = {"normals": normals.view(np.float64), "filters": filters, "face": face}
     return learned | nest("manifold", manifold._asdict())
 
 
@@ -124,10 +131,21 @@ def directed_gradients(greys: Array) -> Array:
 
 
 @kernel
-def climb(gradients: Array, filters: Array, width: float) -> tuple[Array, Array, float]:
-    """The image term: each point's pull along its normal, the pull's weight, and the correlation at rest."""
-    n_points, n_taps = filters.shape
+def climb(gradients: Array, looks: Array, width: float) -> tuple[Array, Array, float]:
+    """The image term: each point's pull along its normal, the pull's weight, and the correlation at rest.
+
+    Of the `looks` (looks, points, taps), the one that is nearest to the gradients gives the filters.
+    """
+    n_looks, n_points, n_taps = looks.shape
     reach = (gradients.shape[1] - n_taps) // 2
+    filters, least = looks[0], np.inf
+    for look in range(n_looks):
+        misfit = 0.0
+        for point in range(n_points):
+            for tap in range(n_taps):
+                misfit += (gradients[point, reach + tap] - looks[look, point, tap]) ** 2
+        if misfit < least:
+            filters, least = looks[look], misfit
     shifts, weights = np.empty(n_points), np.empty(n_points)
     product = found = expected = 1e-9
     for point in range(n_points):
