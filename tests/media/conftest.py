@@ -26,8 +26,9 @@ def encode():
         quick = {"libx264": {"preset": "veryfast"}, "libx265": {"x265-params": "log-level=none"}}
         with av.open(str(path), "w", format=muxer, container_options=muxing or {}) as container:
             stream = container.add_stream(codec, 25, quick.get(codec, {"b": "2M"}) | (options or {}))
-            stream.height, stream.width = images[0].shape[:2]
-            stream.pix_fmt, stream.codec_context.time_base, stream.thread_count = pixels, tick, 1
+            encoder = stream.codec_context
+            encoder.height, encoder.width = images[0].shape[:2]
+            encoder.pix_fmt, encoder.time_base, encoder.thread_count = pixels, tick, 1
             prepare(stream)
             for image, pts in zip(images, ticks, strict=True):
                 frame = av.VideoFrame.from_ndarray(np.ascontiguousarray(image))

@@ -60,13 +60,13 @@ def _video_stream(path: Path, container: InputContainer) -> VideoStream:
     streams = films(container)
     if not streams:
         raise ClipError(f"{path}: no video stream{', only sound' if container.streams.audio else ''}")
-    stream = streams[0]
-    if stream.codec_context is None:
+    stream, codec = streams[0], streams[0].codec_context
+    if codec is None:
         raise ClipError(f"{path}: no decoder for its kind of video; convert it to H.264")
-    check_frame_size(path, stream.width, stream.height)
-    stream.codec_context.options = dict(SIZE_LIMIT)
-    stream.thread_type = "AUTO"
-    stream.thread_count = 1 if stream.width * stream.height < THREADS_FROM else min(getNumberOfCPUs(), 4)
+    check_frame_size(path, codec.width, codec.height)
+    codec.options = dict(SIZE_LIMIT)
+    codec.thread_type = "AUTO"
+    codec.thread_count = 1 if codec.width * codec.height < THREADS_FROM else min(getNumberOfCPUs(), 4)
     return stream
 
 

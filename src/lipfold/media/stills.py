@@ -69,7 +69,7 @@ def read_depth(path: Path) -> Array:
 def _decode(path: Path) -> VideoFrame:
     with open_media(path, formats=STILLS) as container:
         stream = container.streams.video[0]
-        stream.thread_count = 1
+        stream.codec_context.thread_count = 1
         strict = stream.codec_context.name == "mjpeg"  # It would fill in what is missing.
         stream.codec_context.options = SIZE_LIMIT | ({"err_detect": "explode"} if strict else {})
         for frame in container.decode(stream):

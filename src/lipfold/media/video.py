@@ -48,12 +48,7 @@ def open_media(path: Path, *, formats: str = RECORDINGS) -> Iterator[InputContai
     if formats == STILLS:
         options |= {"pattern_type": "none", "codec_whitelist": "none"}  # Probing would decode it twice.
     try:
-        container = av.open(
-            f"file:{path.absolute()}",
-            options=SIZE_LIMIT,
-            container_options=options,
-            metadata_errors="replace",
-        )
+        container = av.open(f"file:{path.absolute()}", options=SIZE_LIMIT, container_options=options)
     except av.FFmpegError:
         kind = "picture" if formats == STILLS else "video or sound file"
         raise ClipError(f"{path}: not a {kind}, or it is damaged or cut off") from None
@@ -84,8 +79,9 @@ def write_video(path: Path, frames: Iterable[Frame], *, crf: int = 18) -> None:
             av.VideoStream, container.add_stream(codec, Fraction(_TICKS, step), options | {"crf": str(crf)})
         )
         height, width = first[0].image.shape[:2]
-        stream.height, stream.width = height + height % 2, width + width % 2  # Players need even sizes.
-        stream.codec_context.time_base = stream.time_base = Fraction(1, _TICKS)
+        encoder = stream.codec_context
+        encoder.height, encoder.width = height + height % 2, width + width % 2  # Players need even sizes.
+        encoder.time_base = stream.time_base = Fraction(1, _TICKS)
         reformatter = VideoReformatter()
         for frame in chain(first, rest):
             image = frame.image
