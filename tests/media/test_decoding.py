@@ -100,6 +100,19 @@ def test_a_late_cut_does_not_decode_the_beginning(encode, drifting, tmp_path, mo
     assert len(decoded) < 50
 
 
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [("a.mp4", {}), ("a.ts", {}), ("a.webm", {"codec": "libvpx", "muxing": {"live": "1"}})],
+)
+def test_too_long_a_phrase_is_refused_before_it_is_decoded(encode, drifting, tmp_path, name, encoding):
+    path = encode(tmp_path / name, drifting(50) * 6, times=np.arange(300) / 2, **encoding)
+    for cut in ({}, {"start": 10}, {"end": 130}):
+        with pytest.raises(ClipError, match=f"{name}: longer than the limit of 120 seconds"):
+            next(read_frames(Clip(path, **cut), one_phrase=True))
+    for cut in ({"start": 40}, {"start": 40, "end": 900}, {"end": 100}):
+        assert next(read_frames(Clip(path, **cut), one_phrase=True)).time == cut.get("start", 0)
+
+
 def test_a_cut_outside_the_file_is_an_error(encode, drifting, tmp_path):
     with pytest.raises(ClipError, match=r"a\.mp4: no frames between 9 s and its end"):
         read(encode(tmp_path / "a.mp4", drifting(5)), start=9)
@@ -184,7 +197,8 @@ def test_interlaced_fields_are_blended(encode, tmp_path):
 def test_a_cover_picture_is_not_video(tmp_path):
     with av.open(str(tmp_path / "song.mp3"), "w") as container:
         sound, cover = container.add_stream("mp3", 16000), container.add_stream("mjpeg")
-        cover.width, cover.height, cover.pix_fmt = 16, 16, "yuvj420p"
+        encoder = cover.codec_context
+        encoder.width, encoder.height, encoder.pix_fmt = 16, 16, "yuvj420p"
         container.mux(cover.encode(av.VideoFrame.from_ndarray(np.zeros((16, 16, 3), np.uint8))))
         samples = av.AudioFrame.from_ndarray(np.zeros((1, 16000), np.int16), layout="mono")
         samples.sample_rate = 16000

@@ -14,6 +14,7 @@ from cv2 import getNumberOfCPUs
 
 from lipfold.core.errors import ClipError
 from lipfold.media.clip import Clip, Frame
+from lipfold.media.length import LONGEST_CLIP, check_length
 from lipfold.media.pictures import Developer, check_frame_size
 from lipfold.media.video import SIZE_LIMIT, open_media
 
@@ -27,11 +28,13 @@ Timed = Iterator[tuple[float, VideoFrame]]
 Packets: TypeAlias = "Iterator[Packet[VideoStream]]"
 
 
-def video_frames(clip: Clip, *, every_frame: bool = False) -> Iterator[tuple[int, Frame]]:
+def video_frames(clip: Clip, *, every_frame: bool, one_phrase: bool) -> Iterator[tuple[int, Frame]]:
     """The frames from `start` to `end`. With `every_frame`, their numbers are those in the file."""
     skip_to = 0.0 if every_frame else clip.start or 0.0
     with open_media(clip.path) as container:
         stream = _video_stream(clip.path, container)
+        if one_phrase and _may_be_long(clip, container):
+            _check_packets(clip)
         developer = Developer(clip.path)
         for number, (time, frame) in enumerate(_timed(clip, container, stream, skip_to)):
             if clip.ends_before(time):
@@ -68,6 +71,21 @@ def _video_stream(path: Path, container: InputContainer) -> VideoStream:
     codec.thread_type = "AUTO"
     codec.thread_count = 1 if codec.width * codec.height < THREADS_FROM else min(getNumberOfCPUs(), 4)
     return stream
+
+
+def _may_be_long(clip: Clip, container: InputContainer) -> bool:
+    stated = math.inf if container.duration is None else container.duration / 1e6
+    return min(stated, clip.end or math.inf) - (clip.start or 0) > LONGEST_CLIP
+
+
+def _check_packets(clip: Clip) -> None:
+    """A header's duration may be missing or wrong. Packets tell the length without being decoded."""
+    with open_media(clip.path) as container:
+        stream, origin = _video_stream(clip.path, container), None
+        for packet in container.demux(stream):
+            if packet.pts is not None and not packet.is_discard:
+                origin = packet.pts if origin is None else origin
+                check_length(clip.path, _seconds(stream, packet.pts - origin) - (clip.start or 0), 0)
 
 
 def _timed(clip: Clip, container: InputContainer, stream: VideoStream, skip_to: float) -> Timed:

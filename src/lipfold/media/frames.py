@@ -9,6 +9,7 @@ from lipfold.core.errors import ClipError
 from lipfold.media.clip import Clip, Frame
 from lipfold.media.decoding import video_frames
 from lipfold.media.files import check_file, clip_errors
+from lipfold.media.length import check_length
 from lipfold.media.matlab import read_mat
 from lipfold.media.pictures import Developer
 from lipfold.media.stills import PICTURE_SUFFIXES, colour_files, depth_files, read_colour, read_depth
@@ -19,14 +20,15 @@ MAT_FPS = 25.0
 Numbered = Iterator[tuple[int, Frame]]
 
 
-def read_frames(clip: Clip) -> Iterator[Frame]:
+def read_frames(clip: Clip, *, one_phrase: bool = False) -> Iterator[Frame]:
     """The clip's frames from `start` up to `end`, decoded one at a time. Their times always rise.
 
-    Raises `ClipError` rather than give no frames.
+    Raises `ClipError` rather than give no frames. With `one_phrase`, a clip that is plainly over the limit
+    of length is refused before any of it is decoded.
     """
     found = False
     with clip_errors(clip.path):
-        frames, depths = _numbered_frames(clip)
+        frames, depths = _numbered_frames(clip, one_phrase)
         for number, frame in frames:
             found = True
             if depths and number >= len(depths):
@@ -41,7 +43,7 @@ def read_frames(clip: Clip) -> Iterator[Frame]:
         raise ClipError(f"{clip.path}: {number + 1} frames, but {len(depths)} depth frames in {clip.depth}")
 
 
-def _numbered_frames(clip: Clip) -> tuple[Numbered, list[Path]]:
+def _numbered_frames(clip: Clip, one_phrase: bool) -> tuple[Numbered, list[Path]]:
     depths = depth_files(clip.depth) if clip.depth else []
     suffix = clip.path.suffix.lower()
     if clip.path.is_dir():
@@ -49,18 +51,21 @@ def _numbered_frames(clip: Clip) -> tuple[Numbered, list[Path]]:
         depths = depths or depth_files(clip.path, beside_colour=True)
         if depths and len(depths) != len(colours):
             raise ClipError(f"{clip.path}: {len(colours)} colour frames, but {len(depths)} depth frames")
-        return _folder_frames(clip, colours), depths
+        times = even_times(clip, len(colours), FOLDER_FPS)
+        if one_phrase and times:
+            check_length(clip.path, times[-1][1] - times[0][1], len(times))
+        return _folder_frames(clip, colours, times), depths
     if suffix == ".mat":
         return _mat_frames(clip), depths
     if suffix in PICTURE_SUFFIXES:
         check_file(clip.path)
         raise ClipError(f"{clip.path}: one picture is not a clip; name the folder of numbered frames")
-    return video_frames(clip, every_frame=bool(depths)), depths
+    return video_frames(clip, every_frame=bool(depths), one_phrase=one_phrase), depths
 
 
-def _folder_frames(clip: Clip, files: list[Path]) -> Numbered:
+def _folder_frames(clip: Clip, files: list[Path], times: list[tuple[int, float]]) -> Numbered:
     developer = Developer(clip.path)
-    for number, time in even_times(clip, len(files), FOLDER_FPS):
+    for number, time in times:
         yield number, Frame(time, read_colour(files[number], developer))
 
 

@@ -45,10 +45,13 @@ def open_media(path: Path, *, formats: str = RECORDINGS) -> Iterator[InputContai
         if is_cut_off(path):
             raise ClipError(f"{path}: the file is cut off; its recording, copy or download did not finish")
     options = {"protocol_whitelist": "file", "format_whitelist": formats}
+    address, demuxer = f"file:{path.absolute()}", None
     if formats == STILLS:
-        options |= {"pattern_type": "none", "codec_whitelist": "none"}  # Probing would decode it twice.
+        options["codec_whitelist"] = "none"  # Probing would decode it twice.
+        if "%" in address:  # FFmpeg would take the name for a pattern of other files.
+            demuxer, options["pattern_type"] = "image2", "none"
     try:
-        container = av.open(f"file:{path.absolute()}", options=SIZE_LIMIT, container_options=options)
+        container = av.open(address, "r", demuxer, options=SIZE_LIMIT, container_options=options)
     except av.FFmpegError:
         kind = "picture" if formats == STILLS else "video or sound file"
         raise ClipError(f"{path}: not a {kind}, or it is damaged or cut off") from None
