@@ -1,4 +1,4 @@
-"""`lipfold corpus`"""
+"""`lipfold corpus`."""
 
 from pathlib import Path
 from typing import Annotated
@@ -6,6 +6,7 @@ from typing import Annotated
 from typer import Argument, Option
 
 from lipfold.cli.console import say
+from lipfold.cli.wording import counted
 from lipfold.core.errors import InputError
 
 
@@ -27,11 +28,11 @@ def command(
 ) -> None:
     """Write the manifest of a corpus.
 
-    lipfold corpus avletters avletters/ -o avletters.csv
-
-    lipfold corpus grid-digits grid/ -o digits.csv
-
-    lipfold corpus mine clips/ --pattern "{speaker}/{label}_{take}.avi" -o mine.csv
+    \b
+    Examples:
+      lipfold corpus avletters avletters/ -o avletters.csv
+      lipfold corpus grid-digits grid/ -o digits.csv
+      lipfold corpus mine clips/ --pattern "{speaker}/{label}_{take}.avi" -o mine.csv
     """
     from lipfold.media.corpora import CORPORA, corpus_clips, pattern_clips
     from lipfold.media.manifest import write_manifest
@@ -43,4 +44,5 @@ def command(
     clips = corpus_clips(name.lower(), folder) if pattern is None else pattern_clips(pattern, folder)
     write_manifest(output, clips)
     phrases, speakers = len({clip.label for clip in clips}), len({clip.speaker for clip in clips})
-    say(f"Wrote {output}. Clips: {len(clips)}, phrases: {phrases}, speakers: {speakers}.")
+    held = counted(len(clips), "clip"), counted(phrases, "phrase"), counted(speakers, "speaker")
+    say(f"Wrote {output}: {', '.join(held)}.")

@@ -1,4 +1,4 @@
-"""`lipfold evaluate`"""
+"""`lipfold evaluate`."""
 
 from pathlib import Path
 from typing import Annotated, Any
@@ -25,7 +25,7 @@ def command(
     reader: options.Reader = None,
     tracker: options.Tracker = None,
     set_: Set = None,
-    strictness: Annotated[float, Option(help='From 0 to 1: how readily it says "not sure".')] = 0.5,
+    strictness: Annotated[float, Option(metavar="0..1", help='Higher says "not sure" more often.')] = 0.5,
     seed: Annotated[int, Option(help="Seeds the reader, the changes and the control.")] = 0,
     shuffle_labels: Annotated[
         bool, Option("--shuffle-labels", help="The control: teach shuffled labels, to score at chance.")
@@ -45,11 +45,11 @@ def command(
 ) -> None:
     """Measure accuracy on a corpus, under a fixed protocol.
 
-    lipfold evaluate clips.csv --protocol takes --takes 3 --report report.html
-
-    lipfold evaluate mouths.csv --protocol unseen --tracker none --predictions out.csv
-
-    lipfold evaluate clips.csv --reader rfma --set channels=hog+lbp --seed 1 --json
+    \b
+    Examples:
+      lipfold evaluate clips.csv --protocol takes --takes 3 --report report.html
+      lipfold evaluate mouths.csv --protocol unseen --tracker none --json
+      lipfold evaluate clips.csv --reader rfma --set channels=hog+lbp --seed 1
     """
     from lipfold import evaluation
     from lipfold.media.files import check_writable

@@ -18,4 +18,7 @@ Tracker = Annotated[
     str | None,
     Option(metavar="NAME", help="landmarks (the default), snake, aam, or none for clips cut to the mouth."),
 ]
+Strictness = Annotated[
+    float | None, Option(metavar="0..1", help='Higher says "not sure" more often. Default: the book\'s.')
+]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Write a self-contained report.")]

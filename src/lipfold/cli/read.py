@@ -1,8 +1,6 @@
 """`lipfold read`."""
 
-from typing import Annotated
-
-from typer import Exit, Option
+from typer import Exit
 
 from lipfold.cli import options
 from lipfold.cli.console import print_json, say, working
@@ -14,9 +12,7 @@ def command(
     book: options.Book,
     sources: options.Sources,
     json: options.Json = False,
-    strictness: Annotated[
-        float | None, Option(metavar="0..1", help='Higher says "not sure" more often. Default: the book\'s.')
-    ] = None,
+    strictness: options.Strictness = None,
 ) -> None:
     """Print the phrase that each clip shows, or "not sure".
 

@@ -25,9 +25,7 @@ def command(
         int | None, Option(metavar="N", min=0, help="The camera's number. Without a video, camera 0.")
     ] = None,
     json: options.Json = False,
-    strictness: Annotated[
-        float | None, Option(metavar="0..1", help='Higher says "not sure" more often. Default: the book\'s.')
-    ] = None,
+    strictness: options.Strictness = None,
 ) -> None:
     """Print each phrase of a long video or a live camera as it ends.
 
