@@ -1,8 +1,8 @@
 """The density forest beside its peers, all on the same threads and after compiling.
 
-    python benchmarks/forest.py graph|apply|embedding [--sets NAME...] [--threads N]
+    python benchmarks/forest.py graph|search|apply|embedding|splits [--sets NAME...] [--threads N]
 
-`graph` needs the `benchmarks` dependency group, and the trajectories need LIPFOLD_DATA.
+`graph` and `search` need the `benchmarks` dependency group, and the trajectories need LIPFOLD_DATA.
 """
 
 import argparse
@@ -22,18 +22,21 @@ from lipfold.core.warping import resample
 from lipfold.features.mouth import steady_mouth
 from lipfold.features.trajectories import PatchSettings, patch_trajectories
 from lipfold.forest import DensityForest, ForestEmbedding, toys
+from lipfold.forest.trees import CRITERIA, TESTS
 from lipfold.media.manifest import read_manifest
 from lipfold.tracking.track import track_clip
 
 K, PROBES = 10, 1000
+FRAMES = 129  # Of 21 channels each: about the 2,730 dimensions of the paper.
 
 
-def trajectories(n=20_000, width=2700):
+def trajectories(n=20_000, *, centred=False):
     clips, rows = read_manifest(data_folder() / "avletters/clips.csv"), []
     for index in np.random.default_rng(0).permutation(len(clips)):
         mouth = steady_mouth(track_clip(clips[index], "none"))
         features = patch_trajectories(mouth, PatchSettings(channels="shape+hog+lbp"))
-        frames = resample(features, round(width / features.shape[2]))
+        frames = resample(features, FRAMES)
+        frames -= centred * frames.mean(axis=0)
         rows.extend(frames.swapaxes(0, 1).reshape(frames.shape[1], -1))
         if len(rows) >= n:
             return np.array(rows[:n])
@@ -42,61 +45,78 @@ def trajectories(n=20_000, width=2700):
 
 SETS = {
     "trajectories": trajectories,
+    "centred-trajectories": partial(trajectories, centred=True),
     "digits": lambda: load_digits().data,
     "corner": lambda: toys.corner(20_000)[0],
     "large-corner": lambda: toys.corner(200_000)[0],
 }
 
 
-def timed(work):
+def clock_for(threads):
+    """Processor time is the same as elapsed time on one thread, but other programs cannot add to it."""
+    return time.process_time if threads == 1 else time.perf_counter
+
+
+def timed_by(clock, work):
     """The result, and the best time of as many runs as fit in about two seconds."""
-    start = time.perf_counter()
+    start = clock()
     result = work()
-    seconds = time.perf_counter() - start
-    return result, min(seconds, *best_seconds(work, repeats=min(20, int(2 / seconds))))
+    seconds = clock() - start
+    return result, min(seconds, *best_seconds(work, repeats=min(20, int(2 / seconds)), clock=clock))
+
+
+class Truth:
+    """The true neighbours of a sample of the rows."""
+
+    def __init__(self, rows):
+        self.rows, self.probes = rows, np.random.default_rng(0).choice(len(rows), PROBES, replace=False)
+        self.nearest = NearestNeighbors(n_neighbors=K + 1).fit(rows).kneighbors(rows[self.probes])[1][:, 1:]
+
+    def recall(self, found):
+        """Of K + 1 rows found for each probe. One as near as the tenth is right, so that ties are fair."""
+        rows, probes = self.rows, self.probes[:, None]
+        reach = np.linalg.norm(rows[self.nearest[:, -1:]] - rows[probes], axis=2) * (1 + 1e-6)
+        near = np.linalg.norm(rows[found] - rows[probes], axis=2) <= reach
+        return (near & (found != probes) & (found >= 0)).sum(axis=1).clip(max=K).mean() / K
+
+    def describe(self, affinity):
+        met = np.mean(affinity[self.probes[:, None], self.nearest].toarray() > 0)
+        return f"recall {met:.3f}, {affinity.nnz / len(self.rows):.0f} nonzeros a row"
 
 
 def graph(rows, threads):
-    import faiss
+    """Fit plus affinity, beside pynndescent. Returns what `search` builds on."""
     from pynndescent import NNDescent
-
-    faiss.omp_set_num_threads(threads)
-    probes = np.random.default_rng(0).choice(len(rows), PROBES, replace=False)
-    true = (
-        NearestNeighbors(n_neighbors=K + 1).fit(rows).kneighbors(rows[probes], return_distance=False)[:, 1:]
-    )
-    reach = np.linalg.norm(rows[true[:, -1]] - rows[probes], axis=1)[:, None] * (1 + 1e-6)
-
-    def recall(found):
-        """Of K + 1 rows found for each probe. One as near as the tenth is right, so that ties are fair."""
-        near = np.linalg.norm(rows[found] - rows[probes, None], axis=2) <= reach
-        return (near & (found != probes[:, None]) & (found >= 0)).sum(axis=1).clip(max=K).mean() / K
-
-    def forest(n_trees=None):
-        return DensityForest(n_trees, n_jobs=threads, random_state=0).fit(rows)
 
     def descent(rows):
         return NNDescent(rows, n_neighbors=K + 1, n_jobs=threads, random_state=0).neighbor_graph[0]
 
+    truth, timed = Truth(rows), partial(timed_by, clock_for(threads))
     descent(rows[:1500])
     found, theirs = timed(partial(descent, rows))
-    goal, default = recall(found[probes]), forest()
-    default.kneighbors(rows[:1])
-    affinity, ours = timed(lambda: forest().affinity(rows))
+    goal, forest = truth.recall(found[truth.probes]), DensityForest(n_jobs=threads, random_state=0)
     print(f"  pynndescent: recall {goal:.3f}, {theirs:.4f} s")
-    met = np.mean(affinity[probes[:, None], true].toarray() > 0)
+    affinity, ours = timed(lambda: forest.fit(rows).affinity())
     print(
-        f"  fit + affinity: {default.n_trees_} trees, recall {met:.3f},"
-        f" {affinity.nnz / len(rows):.0f} nonzeros a row, {ours:.4f} s, {ours / theirs:.3f} of pynndescent"
+        f"  fit + affinity: {forest.n_trees_} trees, {truth.describe(affinity)},"
+        f" {ours:.4f} s, {ours / theirs:.3f} of pynndescent"
     )
+    return truth, forest, min(goal, 0.995), theirs
 
-    goal = min(goal, 0.995)
-    for n_trees in (round(default.n_trees_ * 1.2**step) for step in range(20)):
-        if (reached := recall(forest(n_trees).kneighbors(rows[probes], K + 1)[1])) >= goal:
+
+def search(rows, threads):
+    """`graph`, then `kneighbors` and faiss, each made just large enough to reach pynndescent's recall."""
+    import faiss
+
+    faiss.omp_set_num_threads(threads)
+    truth, forest, goal, theirs = graph(rows, threads)
+    asked, timed = rows[truth.probes], partial(timed_by, clock_for(threads))
+    for forest.n_trees in [round(forest.n_trees_ * 1.2**step) for step in range(20)]:
+        if (reached := truth.recall(forest.fit(rows).kneighbors(asked, K + 1)[1])) >= goal:
             break
-    _, ours = timed(lambda: forest(n_trees).kneighbors())
+    _, ours = timed(lambda: forest.fit(rows).kneighbors())
     print(
-        f"  fit + kneighbors: {n_trees} trees, recall {reached:.3f},"
+        f"  fit + kneighbors: {forest.n_trees} trees, recall {reached:.3f},"
         f" {ours:.4f} s, {ours / theirs:.2f} of pynndescent"
     )
 
@@ -107,7 +127,7 @@ def graph(rows, threads):
 
     index, building = timed(hnsw)
     for index.hnsw.efSearch in (12, 16, 24, 32, 48, 64, 128, 256):
-        if (reached := recall(index.search(rows[probes], K + 1)[1])) >= goal:
+        if (reached := truth.recall(index.search(asked, K + 1)[1])) >= goal:
             break
     theirs = building + timed(lambda: index.search(rows, K + 1))[1]
     print(f"  faiss HNSW: recall {reached:.3f}, {theirs:.4f} s; kneighbors takes {ours / theirs:.2f} of it")
@@ -119,7 +139,8 @@ def graph(rows, threads):
 def apply(rows, threads):
     ours = DensityForest(17, leaf_size=30, n_jobs=threads, random_state=0).fit(rows)
     theirs = RandomTreesEmbedding(17, max_depth=None, min_samples_split=31, n_jobs=threads, random_state=0)
-    seconds = best_seconds(partial(ours.apply, rows), partial(theirs.fit(rows).apply, rows), repeats=5)
+    rivals = partial(ours.apply, rows), partial(theirs.fit(rows).apply, rows)
+    seconds = best_seconds(*rivals, repeats=max(3, 50_000 // len(rows)), clock=clock_for(threads))
     print(
         f"  {seconds[0]:.4f} s; RandomTreesEmbedding {seconds[1]:.4f} s;"
         f" {seconds[1] / seconds[0]:.1f} times as fast"
@@ -134,14 +155,25 @@ def embedding(rows, threads):
     }
     for name, rival in rivals.items():
         rival.fit(rows[:300])
-        points, took = timed(partial(rival.fit_transform, rows))
+        points, took = timed_by(clock_for(threads), partial(rival.fit_transform, rows))
         seconds.append(took)
         print(f"  {name}: {took:.3f} s, trustworthiness {trustworthiness(rows, points, n_neighbors=K):.4f}")
     print(f"  {len(rows):,} points: {seconds[1] / seconds[0]:.1f} times as fast")
 
 
+def splits(rows, threads):
+    """What each test and criterion finds, in forests of the paper's size."""
+    truth = Truth(rows)
+    frames = FRAMES if rows.shape[1] % FRAMES == 0 else None
+    for test in [test for test in TESTS if frames or test != "frame-difference"]:
+        for criterion in CRITERIA:
+            forest = DensityForest(17, leaf_size=30, criterion=criterion, test=test, n_frames=frames)
+            affinity = forest.set_params(n_jobs=threads, random_state=0).fit(rows).affinity()
+            print(f"  {test}, {criterion}: {truth.describe(affinity)}")
+
+
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (graph, apply, embedding)}
+    parts = {part.__name__: part for part in (graph, search, apply, embedding, splits)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("part", choices=parts)
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))

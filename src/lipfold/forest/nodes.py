@@ -63,7 +63,7 @@ def descend(
                     child = children[node, np.uint8(values[i] >= thresholds[node])]
                     moving[kept], at[kept], reached[point] = point, child, child
                     kept += np.uint64(child >= 0)
-                count = np.int64(kept)
+                count = int(np.int64(kept))
         for i in range(len(points)):
             leaves[i, tree] = ~reached[i]
 
@@ -203,7 +203,7 @@ def _best_test(
             for f in range(directions.shape[1]):  # One step of 2-means: split between the children's means.
                 step = directions[node, f] = work[1, f] - work[0, f]
                 halfway += step * (work[1, f] + work[0, f])
-            best_threshold = halfway / 2 if directions.shape[1] else threshold
+            best_threshold = float(halfway / 2 if directions.shape[1] else threshold)
         tried += 1
         if tried == n_candidates:
             break
@@ -237,7 +237,7 @@ def split_gain(sample: Array, size: int, weights: Weights, work: Array) -> float
         gain += weights[1] * _scatter(sample, size, work, np.sqrt(floor))
     if weights[2]:
         for child, count in ((0, n_left), (1, n_right)):
-            gain -= weights[2] * count / size * _log_determinant(sample, size, work, child, count)
+            gain -= weights[2] * count / size * _log_determinant(sample, size, work, child, float(count))
     return gain
 
 
@@ -254,7 +254,7 @@ def _scatter(sample: Array, size: int, work: Array, floor: float) -> float:
         for f in range(sample.shape[1] if beyond else 0):
             reach = max(reach, abs(sample[s, f] - work[side, f]))
         reach_left, reach_right = (reach_left, reach) if side else (reach, reach_right)
-    return apart / max(reach_left + reach_right, floor)
+    return apart / np.maximum(reach_left + reach_right, floor)
 
 
 @kernel

@@ -28,7 +28,7 @@ class Probes:
         """Count one more tree, given each point's leaf in it."""
         self._n_met += _meet(leaves, self._probes, self._met)
         self._n_trees += 1
-        found = np.count_nonzero(self._met.ravel()[self._neighbours])
+        found = int(np.count_nonzero(self._met.ravel()[self._neighbours]))
         return self._n_trees >= FEWEST_TREES and (
             found >= ENOUGH_RECALL * len(self._neighbours) or self._n_met >= ENOUGH_MATES * len(self._probes)
         )

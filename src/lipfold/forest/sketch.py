@@ -13,6 +13,7 @@ from lipfold.core.pca import fit_pca
 from lipfold.forest.threads import map_spans
 
 PCA_ROWS, SCALE_ROWS, CENTRE_ROWS = 1536, 256, 33
+CACHE_LINE = 64  # Bytes.
 
 _blas_lock = Lock()
 
@@ -27,7 +28,7 @@ class Sketch(NamedTuple):
     def project(self, rows: Array, n_threads: int = 1) -> Array:
         """(rows, size) float32. Unlike BLAS, it rounds a row alike in any batch and on any thread."""
         centre, scale = self.centre.astype(rows.dtype), rows.dtype.type(self.scale)
-        points = np.empty((len(rows), len(self.axes) or len(centre)), np.float32)
+        points = aligned_table(len(rows), len(self.axes) or len(centre))
         project = _project if len(self.axes) else _normalise
         map_spans(
             lambda span: project(rows[span], centre, scale, self.axes, points[span]), len(rows), n_threads
@@ -35,6 +36,12 @@ class Sketch(NamedTuple):
         if not np.isfinite(points).all():  # Any NaN or infinity in a row reaches its sketch.
             raise InputError("the points contain NaN, infinity or a value too far from the rest for float32")
         return points
+
+
+def aligned_table(n_rows: int, width: int) -> Array:
+    """An empty float32 table that starts on a cache line. Loads that straddle two lines take half again."""
+    room = np.empty(n_rows * width + CACHE_LINE // 4, np.float32)
+    return room[-room.ctypes.data % CACHE_LINE // 4 :][: n_rows * width].reshape(n_rows, width)
 
 
 @np.errstate(all="ignore")

@@ -11,7 +11,7 @@ from lipfold.core.arrays import Array, Arrays, nest, unnest
 from lipfold.core.errors import InputError, check_choice
 from lipfold.forest import nodes
 from lipfold.forest.sizing import MOST_TREES, Probes
-from lipfold.forest.sketch import Sketch, fit_sketch
+from lipfold.forest.sketch import Sketch, aligned_table, fit_sketch
 from lipfold.forest.threads import map_spans, thread_map
 
 TESTS = ("oblique", "feature", "frame-difference")
@@ -130,7 +130,8 @@ def _joined(sketch: Sketch, points: Array, trees: list[list[Array]]) -> Growth:
         links >= 0, first_nodes.repeat(n_nodes)[:, None], -first_leaves.repeat(n_nodes)[:, None]
     )
     roots = np.where(n_nodes > 0, first_nodes, ~first_leaves)
-    forest = Forest(sketch, roots, links, *map(np.concatenate, (thresholds, columns, directions)))
+    table = np.concatenate(directions, out=aligned_table(len(links), directions[0].shape[1]))
+    forest = Forest(sketch, roots, links, np.concatenate(thresholds), np.concatenate(columns), table)
     return Growth(forest, points, np.add(np.array(leaves).T, first_leaves, order="C"))
 
 
@@ -142,7 +143,7 @@ def _grow_tree(points: Array, settings: ForestSettings, seed: int, index: int) -
         np.empty((most, 2), np.int32),
         np.empty(most, np.float32),
         np.zeros((most, 2), np.int32),
-        np.empty((most, width if oblique else 0), np.float32),
+        aligned_table(most, width if oblique else 0),
     ]
     stride = width // settings.n_frames if settings.test == "frame-difference" and settings.n_frames else 0
     weights = {
