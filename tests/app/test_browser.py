@@ -89,7 +89,7 @@ def test_teach_talk_correct_and_restart(app, page, camera, expect, talker_video)
     assert app.token not in app.log.read_text()
 
 
-def test_looking_after_the_book(app, page, expect, book):
+def test_looking_after_the_book(app, page, expect, book, wav):
     page.set_viewport_size({"width": 768, "height": 1024})
     app.start()
     page.goto(app.link)
@@ -112,10 +112,17 @@ def test_looking_after_the_book(app, page, expect, book):
     press(page, "Replay take 1")
     expect(page.get_by_role("img", name="The take, playing")).to_be_visible()
     page.keyboard.press("Escape")
-    press(page, "Delete take 1")
-    expect(page.locator("#lesson-takes .take")).to_have_count(2)
+    for left in (2, 1):
+        press(page, "Delete take 1")
+        expect(page.locator("#lesson-takes .take")).to_have_count(left)
+    expect(page.get_by_role("button", name="Undo")).to_have_count(2)
     press(page, "Undo")
-    expect(page.locator("#lesson-takes .take")).to_have_count(3)
+    expect(page.get_by_role("button", name="Undo")).to_have_count(1)
+    expect(page.locator("#lesson-takes .take")).to_have_count(2)
+    assert book.backups.list()[-1].n_takes == 6
+    press(page, "Erase from backups too")
+    expect(page.locator(".notice")).to_contain_text(["in no backup"])
+    assert book.backups.list()[-1].n_takes == 5
     press(page, "Record my voice")
     expect(page.locator("#record-voice")).to_have_text("Stop recording")
     check_accessible(page)
@@ -123,6 +130,11 @@ def test_looking_after_the_book(app, page, expect, book):
     with page.expect_response("**/api/voice?*"):
         press(page, "Play")
     assert book.voice(WATER).startswith(b"RIFF") and spoken(page) == []
+    recorded = book.voice(WATER)
+    page.locator("#voice-file").set_input_files({"name": "old.wav", "mimeType": "audio/wav", "buffer": wav()})
+    with page.expect_response(lambda response: response.request.method == "POST"):
+        press(page, "Replace")
+    assert book.voice(WATER) not in (recorded, None)
     press(page, "Settings")
     check_accessible(page)
 

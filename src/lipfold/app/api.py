@@ -2,8 +2,7 @@
 
 import base64
 import tempfile
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Iterator
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -17,10 +16,11 @@ from lipfold.core.arrays import Array
 from lipfold.core.errors import ClipError, InputError
 from lipfold.media.clip import Clip
 from lipfold.media.text import safe_file_name
+from lipfold.phrases.editing import Removed
 from lipfold.phrases.teaching import Lesson
 from lipfold.tracking.take import Take
 
-UNDO_STEPS = 10
+UNDO_STEPS = 50
 
 Text = Annotated[str, Body(embed=True)]
 MaybeText = Annotated[str | None, Body(embed=True)]
@@ -70,11 +70,11 @@ def changing(keeper: Keeper, seen: Shelf[Take]) -> APIRouter:
             keeper.notice_change()
 
     router, book = APIRouter(dependencies=[Depends(then_refit, scope="function")]), keeper.book
-    undoes: Shelf[Callable[[], object]] = Shelf(UNDO_STEPS)
+    undoes: Shelf[Removed | list[str]] = Shelf(UNDO_STEPS)  # What was taken out, or the takes put in.
 
     def taught(lesson: Lesson) -> Reply:
         ids = [entry.id for entry in lesson.added]
-        return {"added": ids, "undo": undoes.put(partial(book.remove, take_ids=ids))}
+        return {"added": ids, "undo": undoes.put(ids)}
 
     @router.post("/keep")
     def keep(ticket: Text, label: MaybeText = None) -> Reply:
@@ -104,11 +104,20 @@ def changing(keeper: Keeper, seen: Shelf[Take]) -> APIRouter:
     @router.post("/remove")
     def remove(labels: Texts, takes: Texts, keep_backups: Flag = False) -> Reply:
         removed = book.remove(*labels, take_ids=takes, keep_backups=keep_backups)
-        return {"undo": undoes.put(partial(book.put_back, removed))}
+        return {"undo": undoes.put(removed)}
 
     @router.post("/undo")
     def undo(ticket: Text) -> None:
-        undoes.get(ticket)()
+        if isinstance(change := undoes.get(ticket), Removed):
+            book.put_back(change)
+        else:
+            book.remove(take_ids=change)
+
+    @router.post("/erase")
+    def erase(ticket: Text) -> None:
+        if not isinstance(removed := undoes.get(ticket), Removed):
+            raise InputError("that change removed nothing")
+        book.erase_from_backups(removed)
 
     @router.post("/switch")
     def switch(takes: Texts, active: Flag) -> None:

@@ -93,8 +93,8 @@ class Keeper:
             self._fitted = self.book.fitted() if taught else None
             self._backup_due = time.monotonic() + QUIET_BEFORE_BACKUP
             self._problems.pop("fit", None)
-        except (LipfoldError, MemoryError) as error:
-            self._problems["fit"] = f"The latest takes are not in use: {error or 'not enough memory'}"
+        except Exception as error:  # Whatever a fit runs into, reading and backups must go on.
+            self._problems["fit"] = f"The latest takes are not in use: {str(error) or type(error).__name__}"
         self._revision = revision
         self.version += 1
 

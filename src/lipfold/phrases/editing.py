@@ -102,11 +102,15 @@ class BookContents:
                 {label: store.voice(label) for label in labels},
                 store.settings(),
             )
-            erase = partial(_erase, labels, {entry.id for entry in entries}, list(removed.voices.values()))
             if not keep_backups:
-                self.backups.erase(erase)
-            erase(store, backup=False)
+                self.backups.erase(partial(_erase_copies, removed))
+            _erase(removed, store)
         return removed
+
+    def erase_from_backups(self, removed: Removed) -> None:
+        """Finish a removal that kept the backups."""
+        with self._database.writing():
+            self.backups.erase(partial(_erase_copies, removed))
 
     def put_back(self, removed: Removed) -> None:
         """Undo a removal."""
@@ -149,7 +153,7 @@ class BookContents:
         with self._changing() as store:
             store.check_phrase(label)
             if wav is None:
-                self.backups.erase(partial(_erase, (), set(), [store.voice(label)]))
+                self.backups.erase(partial(_erase_voices, [store.voice(label)]))
             store.set_voice(label, wav)
 
     def _update(self, take_ids: Iterable[str], **changes: object) -> None:
@@ -171,16 +175,22 @@ def check_strictness(strictness: float | None) -> None:
         raise InputError(f"strictness must be from 0 to 1, not {strictness}")
 
 
-def _erase(
-    labels: Sequence[str], ids: set[str], voices: Sequence[bytes | None], store: Store, *, backup: bool = True
-) -> None:
+def _erase(removed: Removed, store: Store) -> None:
+    ids = {entry.id for entry, _ in removed.takes}
     for entry in store.entries():
-        if entry.id in ids or entry.label in labels:
+        if entry.id in ids or entry.label in removed.voices:
             store.remove_take(entry.id)
-    for label in labels:
+    for label in removed.voices:
         store.remove_phrase(label)
-    # A backup may know the phrase by an older name.
-    for phrase in store.phrases() if backup else ():
+
+
+def _erase_copies(removed: Removed, backup: Store) -> None:
+    _erase(removed, backup)
+    _erase_voices(list(removed.voices.values()), backup)  # It may know the phrase by an older name.
+
+
+def _erase_voices(voices: Sequence[bytes | None], store: Store) -> None:
+    for phrase in store.phrases():
         if phrase.has_voice and store.voice(phrase.label) in voices:
             store.set_voice(phrase.label, None)
 

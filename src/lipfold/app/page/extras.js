@@ -5,7 +5,7 @@ import { answer, ask } from "./dialog.js";
 import { $, counted, element, setText } from "./dom.js";
 import { on } from "./events.js";
 import { notify } from "./notices.js";
-import { startRecording } from "./recorder.js";
+import { startRecording, toWav } from "./recorder.js";
 import { speak } from "./speech.js";
 import { lesson } from "./teach.js";
 
@@ -28,12 +28,16 @@ async function importFiles(files, label, split) {
   notify(`${summary} ${errors.join("; ")}`, { trouble: errors.length > 0 });
 }
 
+async function keepVoice(label, wav) {
+  await change("voice", await wav, { label });
+  notify("Your recording will be played for this phrase.");
+}
+
 async function recordVoice(label) {
   try {
     recording = await startRecording();
     render();
-    await change("voice", await recording.wav, { label });
-    notify("Your recording will be played for this phrase.");
+    await keepVoice(label, recording.wav);
   } finally {
     recording = null;
     render();
@@ -48,18 +52,28 @@ async function confirmLoss(action) {
 function render() {
   setText($("#record-voice"), recording ? "Stop recording" : hasVoice(lesson.label) ? "Record again" : "Record my voice");
   $("#record-voice").classList.toggle("primary", Boolean(recording));
+  $("#import-voice").hidden = Boolean(recording);
   $("#play-voice").hidden = $("#remove-voice").hidden = Boolean(recording) || !hasVoice(lesson.label);
 }
 
-$("#import").onclick = () => $("#files").click();
-$("#files").onchange = ({ target }) => {
-  const files = [...target.files];
-  target.value = "";
-  return importFiles(files, lesson.label, $("#split").checked);
-};
+const mayReplace = async (label) => !hasVoice(label) || confirmLoss("Replace");
+
+function onFiles(opener, input, use) {
+  opener.onclick = () => input.click();
+  input.onchange = () => {
+    const files = [...input.files];
+    input.value = ""; // Or the same file could not be chosen again.
+    return use(files, lesson.label);
+  };
+}
+
+onFiles($("#import"), $("#files"), (files, label) => importFiles(files, label, $("#split").checked));
+onFiles($("#import-voice"), $("#voice-file"), async ([file], label) => {
+  if (await mayReplace(label)) await keepVoice(label, toWav(file));
+});
 $("#record-voice").onclick = async () => {
   if (recording) recording.stop();
-  else if (!hasVoice(lesson.label) || (await confirmLoss("Replace"))) await recordVoice(lesson.label);
+  else if (await mayReplace(lesson.label)) await recordVoice(lesson.label);
 };
 $("#play-voice").onclick = () => speak(lesson.label);
 $("#remove-voice").onclick = async () => {

@@ -44,6 +44,7 @@ on("link route paused preferences", () => {
 // The browser lets go of the lock whenever the page is hidden, and may refuse it on a low battery.
 const keepAwake = () => document.hidden || navigator.wakeLock?.request("screen").catch(() => {});
 document.addEventListener("visibilitychange", keepAwake);
+addEventListener("click", keepAwake, { once: true }); // Safari grants it only after a press.
 
 showView();
 keepAwake();

@@ -24,9 +24,11 @@ function tile({ id, date, active, likelier }, index) {
   );
 }
 
+// One slip must not reach the backups too: some takes can never be made again.
 async function remove(id) {
-  const { undo } = await change("remove", { labels: [], takes: [id] });
-  notify("The take was deleted.", { undo });
+  const { undo } = await change("remove", { labels: [], takes: [id], keep_backups: true });
+  const erase = () => change("erase", { ticket: undo }).then(() => notify("The take is in no backup now."));
+  notify("The take was deleted.", { undo, also: ["Erase from backups too", erase] });
 }
 
 async function replay(id, number) {

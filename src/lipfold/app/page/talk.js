@@ -1,6 +1,7 @@
 // Talk: shows and speaks each phrase, offers choices when unsure, and learns from corrections.
 
 import { book, change, labels } from "./book.js";
+import { now } from "./camera.js";
 import { answer, ask } from "./dialog.js";
 import { $, button, display, element, fill, quoted, setText } from "./dom.js";
 import { on } from "./events.js";
@@ -9,11 +10,14 @@ import { go } from "./router.js";
 import { hush, speak } from "./speech.js";
 
 const HISTORY_LENGTH = 50;
+const TIME_TO_CORRECT = 10; // Seconds in which a stray movement does not change the choices under a finger.
 
 let lastSaid = null;
+let correctingUntil = 0;
 let mouthed = null; // The reading on show, with its line in the history if it was spoken.
 
 function show(text, { note = "", hint = false, guesses = null } = {}) {
+  if (!guesses) correctingUntil = 0;
   const hadFocus = document.activeElement.closest("#choices, #wrong");
   display($("#phrase"), text, hint);
   setText($("#phrase-note"), note);
@@ -30,21 +34,21 @@ function say(text, reading = null) {
   $("#history").prepend(line);
   $("#history").children[HISTORY_LENGTH]?.remove();
   [lastSaid, mouthed] = [text, reading && { ...reading, line }];
-  $("#repeat").disabled = $("#history-group").hidden = false;
+  $("#repeat").hidden = $("#history-group").hidden = false;
   show(text);
   speak(text);
 }
 
 function offer(question, note) {
-  const known = mouthed.candidates.map(({ label }) => label).filter((label) => labels().includes(label));
-  show(question, { note, hint: true, guesses: known.filter((label) => label !== mouthed.label).slice(0, 3) });
+  const worthOffering = (label) => labels().includes(label) && label !== mouthed.label;
+  show(question, { note, hint: true, guesses: mouthed.candidates.map(({ label }) => label).filter(worthOffering).slice(0, 3) });
 }
 
 // A null label teaches the movement as one to ignore.
 async function correct(reading, label) {
   reading.line?.remove();
   lastSaid = $("#history bdi")?.textContent;
-  $("#repeat").disabled = !lastSaid;
+  $("#repeat").hidden = $("#history-group").hidden = !lastSaid;
   if (label === null) invite();
   else say(label);
   if (book.read_only) return;
@@ -60,6 +64,7 @@ function invite() {
 
 on("mouthed", (reading) => {
   if (labels().includes(reading.label)) return say(reading.label, reading);
+  if (now() < correctingUntil) return;
   mouthed = reading;
   if (reading.candidates.length) offer("Not sure", "Was it one of these?");
   else show("The lips did not move", { hint: true });
@@ -79,6 +84,7 @@ $("#repeat").onclick = () => {
 };
 $("#wrong").onclick = () => {
   hush();
+  correctingUntil = now() + TIME_TO_CORRECT;
   offer("Which was it?", `It was read as ${quoted(mouthed.label)}.`);
 };
 $("#no-phrase").onclick = () => correct(mouthed, null);
