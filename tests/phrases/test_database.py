@@ -1,6 +1,7 @@
 """No confirmed take is lost, and a file that cannot be used is left alone."""
 
 import os
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -133,6 +134,16 @@ def test_a_damaged_foreign_or_newer_file_is_left_untouched(book, talker_take, ha
     with pytest.raises(BookError, match=rf"me\.lipfold: .*{cause}"):
         Phrasebook(book.path).teach(talker_take("water", 6), "water")
     assert book.path.read_bytes() == before and list(book.path.parent.iterdir()) == [book.path]
+
+
+def test_a_damaged_book_names_the_backup_that_can_take_its_place(book):
+    takes = book.takes()
+    book.backups.make()
+    overwrite(book.path, 0, bytes(100))
+    [backup] = book.backups.folder.iterdir()
+    with pytest.raises(BookError, match=f"put a copy of the backup .*{backup.name} in its place"):
+        Phrasebook(book.path)
+    assert Phrasebook(shutil.copy(backup, book.path)).takes() == takes
 
 
 def test_a_damaged_take_is_named_and_the_rest_can_be_saved(book, tmp_path, talker_take):

@@ -26,8 +26,7 @@ class Backups:
 
     def __init__(self, database: Database) -> None:
         self._database = database
-        book = database.path.resolve()
-        self.folder = book.with_name(f"{book.name}.backups")
+        self.folder = database.backups_folder
 
     def list(self) -> list[Backup]:
         """Those that can be opened, newest first."""

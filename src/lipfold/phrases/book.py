@@ -9,6 +9,7 @@ from pathlib import Path
 from lipfold.core.errors import ClipError, InputError
 from lipfold.core.parallel import Progress, or_clip_error, parallel_map
 from lipfold.media.clip import Clip
+from lipfold.media.files import check_writable
 from lipfold.phrases.coaching import BookAdvice, book_advice
 from lipfold.phrases.editing import BookContents, check_strictness
 from lipfold.phrases.export import export_read_only, export_takes
@@ -174,6 +175,7 @@ class Phrasebook(BookContents):
         self, clips: Sequence[Clip], reader: str | None, tracker: str | None, strictness: float | None
     ) -> dict[str, object]:
         check_strictness(strictness)
+        check_writable(self.path)
         if tracker is None and clips and all(clip.path.suffix.lower() == ".mat" for clip in clips):
             tracker = "none"
         with self._database.reading() as store:

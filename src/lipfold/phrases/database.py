@@ -58,6 +58,7 @@ class Database:
 
     def __init__(self, path: Path, kind: tuple[int, int] = BOOK) -> None:
         self.path = path
+        self.backups_folder = Path(f"{path.resolve()}.backups")
         self._file = path.absolute()
         self._kind = kind
         self._sound = False
@@ -87,8 +88,9 @@ class Database:
             connection.execute("BEGIN IMMEDIATE")
             kind = self._kind_of(connection)
             if kind is None:
-                with suppress(OSError):  # A memory stick may have no permissions to set.
-                    self._file.chmod(0o600)
+                if self._kind == BOOK:  # An export is made to be handed on.
+                    with suppress(OSError):  # A memory stick may have no permissions to set.
+                        self._file.chmod(0o600)
                 self._create(connection)
             store = Store(connection, self.path, read_only=kind == READ_ONLY_EXPORT)
             store.check_writable()
@@ -123,7 +125,13 @@ class Database:
                 yield connection
         except (sqlite3.DatabaseError, UnicodeDecodeError) as error:
             primary_code = getattr(error, "sqlite_errorcode", 0) & 0xFF
-            raise BookError(f"{self.path}: {CAUSES.get(primary_code, DAMAGED)}") from error
+            raise self._error(CAUSES.get(primary_code, DAMAGED)) from error
+
+    def _error(self, cause: str) -> BookError:
+        backups = sorted(self.backups_folder.glob("[0-9]*.lipfold")) if cause in (DAMAGED, FOREIGN) else []
+        if backups:
+            cause += f". To go on, rename it and put a copy of the backup {backups[-1]} in its place"
+        return BookError(f"{self.path}: {cause}")
 
     def _kind_of(self, connection: sqlite3.Connection) -> tuple[int, int] | None:
         """None for an empty file, which is what a first `teach` leaves if it is killed."""
@@ -135,7 +143,7 @@ class Database:
                     raise BookError(f"{self.path}: made by a newer lipfold; upgrade lipfold to open it")
                 return kind
         if self._file.stat().st_size:
-            raise BookError(f"{self.path}: {FOREIGN}")
+            raise self._error(FOREIGN)
         return None
 
     def _create(self, connection: sqlite3.Connection) -> None:
@@ -148,5 +156,5 @@ class Database:
     def _check_pages(self, connection: sqlite3.Connection) -> None:
         # Writing to a damaged file could destroy what can still be rescued from it.
         if connection.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-            raise BookError(f"{self.path}: {DAMAGED}")
+            raise self._error(DAMAGED)
         self._sound = True

@@ -81,7 +81,7 @@ def export_read_only(fitted: Fitted, settings: Settings, path: Path) -> None:
     """The phrases and the fitted arrays, and nothing else: no takes, voices, speakers or source names."""
     if path.is_file() and path.stat().st_size and not _is_export(path):
         raise InputError(f"{path}: already exists, and is not an earlier export; name another file")
-    with replacing(path, private=True) as scratch, Database(scratch, READ_ONLY_EXPORT).writing() as store:
+    with replacing(path) as scratch, Database(scratch, READ_ONLY_EXPORT).writing() as store:
         for label in fitted.model.labels:
             store.add_phrase(label)
         store.set_settings(

@@ -154,16 +154,13 @@ class Materials:
 
 
 def exported_caches(fitted: Fitted) -> list[Cache]:
-    """An export has no takes to refit from, so its key says only which arrays these are."""
+    """With no takes to refit from, they never go stale: the file's own version says how to read them."""
     parts = {MODEL: fitted.model.to_arrays(), TRACKER: fitted.learned}
-    return [Cache(name, str(FIT_VERSION), to_bytes(arrays)) for name, arrays in parts.items() if arrays]
+    return [Cache(name, _EXPORTED, to_bytes(arrays)) for name, arrays in parts.items() if arrays]
 
 
 def _exported(store: Store) -> Fitted:
-    version = store.cache_key(MODEL) or ""
-    if version.isdecimal() and int(version) > FIT_VERSION:
-        raise BookError(f"{store.path}: made by a newer lipfold; upgrade lipfold to open it")
-    fitted = _cached(store, Recipe.of(store.settings(), ()), version, version)
+    fitted = _cached(store, Recipe.of(store.settings(), ()), _EXPORTED, _EXPORTED)
     if fitted is None:
         raise BookError(f"{store.path}: the export is damaged; export it again from its book")
     return fitted
@@ -181,7 +178,7 @@ def _load(store: Store, name: str, key: str, build: Callable[[Arrays], Loaded]) 
     data = store.cache(name, key)
     try:
         return None if data is None else build(from_bytes(data))
-    except (KeyError, ValueError):  # Other arrays than this release expects.
+    except (KeyError, TypeError, ValueError):  # Other arrays than this release expects.
         return None
 
 
@@ -194,3 +191,4 @@ def _key(*parts: object) -> str:
 
 
 _LANDMARKS_KEY = _key()
+_EXPORTED = "exported"

@@ -164,10 +164,6 @@ class Store:
         query = "SELECT checksum, data FROM caches WHERE name = ? AND key = ?"
         return _intact(self._execute(query, (name, key)).fetchone())
 
-    def cache_key(self, name: str) -> str | None:
-        row = self._execute("SELECT key FROM caches WHERE name = ?", (name,)).fetchone()
-        return row and row[0]
-
     def set_caches(self, caches: Iterable[Cache]) -> None:
         for name, key, data in caches:
             self._execute("REPLACE INTO caches VALUES (?, ?, ?, ?)", (name, key, zlib.crc32(data), data))
