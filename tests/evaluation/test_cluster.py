@@ -4,13 +4,14 @@ import json
 import socket
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
 
 from lipfold import InputError
+from lipfold.core.parallel import parallel_map
 from lipfold.evaluation import Settings, TakeCache, cluster, evaluate, on_cluster
-from lipfold.evaluation.cache import cached_takes
 from lipfold.media.sources import find_clips
 
 distributed = pytest.importorskip("distributed")
@@ -92,12 +93,21 @@ def test_two_workers_give_the_same_results_also_when_one_is_killed(
     assert_same(records_of(run), on_one_machine)
 
 
-def test_losing_the_scheduler_is_a_clear_error(dask, phrase_folders):
+def test_losing_the_scheduler_is_a_clear_error(dask, tmp_path, caplog):
     address, processes = dask
+
+    def endless(started):
+        started.touch()
+        time.sleep(300)
+
+    def kill():
+        wait_until((tmp_path / "started").exists)
+        processes["scheduler"].kill()
+
+    threading.Thread(target=kill).start()
     with pytest.raises(InputError, match="the scheduler went away"), on_cluster(address):
-        clips = find_clips([phrase_folders]) * 20
-        for _ in cached_takes(clips, cache=TakeCache(None)):
-            processes["scheduler"].kill()
+        list(parallel_map(endless, [tmp_path / "started"] * 2))
+    assert "Traceback" not in caplog.text
 
 
 def test_an_interrupted_run_resumes_from_its_cache(phrase_folders, on_one_machine, tmp_path):

@@ -80,6 +80,7 @@ def test_a_clip_that_would_be_taught_and_scored_is_refused(protocol):
         (corpus(speakers="x"), {"protocol": "unseen"}, "two speakers"),
         (corpus(), {"protocol": "best"}, "choose from takes"),
         ([replace(clip, fold=None) for clip in corpus()], {"protocol": "folds"}, "`fold` column"),
+        (corpus(speakers="xyX"), {"protocol": "unseen"}, "speakers 'x' and 'X' one person"),
         ([*corpus(), Clip(Path("z.mp4"))], {}, "z.mp4 has no `label`"),
         ([*corpus(), Clip(Path("z.mp4"), "a", "x")], {}, "z.mp4 has no `take`"),
     ],

@@ -1,5 +1,6 @@
 """Sends joblib's work to a Dask cluster."""
 
+import logging
 import warnings
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
@@ -22,6 +23,8 @@ def on_cluster(address: str | None) -> Iterator[None]:
         from distributed import Client, KilledWorker
     except ImportError:
         raise InputError("a scheduler needs Dask: install lipfold with its extra `cluster`") from None
+    # It would log a traceback for each failure that is put into words below.
+    logging.getLogger("distributed.client").setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=PATIENCE)
     except (OSError, ValueError) as error:

@@ -1,5 +1,6 @@
 """Which clips are taught and which are read."""
 
+import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -32,6 +33,7 @@ def numbered(clips: Sequence[Clip]) -> list[Clip]:
     _require(clips, "label")
     if any(clip.speaker for clip in clips):
         _require(clips, "speaker")
+        _check_spellings(clips)
     if any(clip.take is not None for clip in clips):
         _require(clips, "take")
         shift = int(any(clip.take == 0 for clip in clips))
@@ -114,6 +116,17 @@ def _halves(clips: Sequence[Clip]) -> list[tuple[str, Array]]:
 def _groups(names: list[str]) -> list[tuple[str, Array]]:
     column = np.array(names)
     return [(name, column == name) for name in sorted(sorted(set(names)), key=natural_key)]
+
+
+def _check_spellings(clips: Sequence[Clip]) -> None:
+    """One speaker under two spellings would be taught in the fold that is to find them unseen."""
+    spellings: dict[str, str] = {}
+    for name in dict.fromkeys(clip.speaker or "" for clip in clips):
+        first = spellings.setdefault(unicodedata.normalize("NFKC", name).casefold().rstrip("."), name)
+        if first != name:
+            raise InputError(
+                f"are the speakers {first!r} and {name!r} one person? Spell them alike, or apart"
+            )
 
 
 def _require(clips: Sequence[Clip], column: str) -> None:

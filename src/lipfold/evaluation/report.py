@@ -78,11 +78,12 @@ def _trade_off(predictions: Sequence[Prediction]) -> Plot:
     here = np.array([len(predictions) - len(answers), sum(not p.within(1) for p in answers)])
     axes = new_axes()
     axes.plot(100 * unanswered, 100 * wrong)
-    axes.plot(*100 * here / len(predictions), "o", clip_on=False, label="This strictness")
+    axes.plot(*100 * here / len(predictions), "o", clip_on=False)
     axes.set(xlabel="Unanswered, % of clips", ylabel="Answered wrongly, % of clips", xlim=(0, 100))
     axes.set_ylim(0, max(105 * wrong.max(), 1))
-    axes.legend(frameon=False)
-    caption = "As more confidence is asked for, left to right. Any answer to an untaught phrase is wrong."
+    caption = "More confidence is asked for from left to right. The dot is this run's strictness."
+    if any(prediction.untaught for prediction in predictions):
+        caption += " Any answer to an untaught phrase is wrong."
     return plot("Wrong answers against unanswered", caption, axes)
 
 
