@@ -3,6 +3,7 @@
 Writes a PNG here. The wide set is made of smooth random curves; benchmarks/forest.py times real trajectories.
 """
 
+import time
 import timeit
 from functools import partial
 
@@ -32,7 +33,8 @@ for axes, (title, rows) in zip(panels, SETS.items(), strict=True):
     rows, sizes = rows.astype(np.float32), len(rows) // np.array([8, 4, 2, 1])
     for name, rival in RIVALS.items():
         with threadpool_limits(1):
-            seconds = [min(timeit.repeat(partial(rival, rows[:n]), number=1, repeat=2)) for n in sizes]
+            timers = [timeit.Timer(partial(rival, rows[:n]), timer=time.process_time) for n in sizes]
+            seconds = [min(timer.repeat(2, 1)) for timer in timers]
         axes.plot(sizes, seconds, "o-", label=name)
     axes.set(title=title, xlabel="points", ylabel="seconds, one thread")
 panels[0].legend()

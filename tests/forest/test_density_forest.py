@@ -77,10 +77,18 @@ def test_kneighbors_are_the_nearest_leaf_mates_by_true_distance(digits):
     assert np.all(own != np.arange(1500)[:, None])
 
 
-def test_more_neighbours_than_leaf_mates_are_found_exactly():
-    rows = cloud(200)
-    distances, _ = DensityForest(2, leaf_size=8).fit(rows).kneighbors(rows[:7], 150)
-    assert np.allclose(distances, np.sort(cdist(rows[:7], rows))[:, :150])
+@pytest.mark.parametrize(("n", "k", "least"), [(3000, 20, 0.95), (3000, 100, 0.95), (200, 150, 1)])
+def test_more_neighbours_than_the_leaves_hold_are_found(n, k, least):
+    rows = cloud(n)
+    found = DensityForest(random_state=0).fit(rows).kneighbors(rows[:200], k)[0]
+    assert np.mean(found <= np.sort(cdist(rows[:200], rows))[:, [k - 1]] + 1e-9) >= least
+
+
+def test_a_point_with_too_few_leaf_mates_still_gets_its_neighbours():
+    rows = cloud(500)
+    distances, indices = DensityForest(1, leaf_size=4, random_state=0).fit(rows).kneighbors()
+    assert all(len(set(row)) == 10 for row in indices)
+    assert np.allclose(distances, np.take_along_axis(cdist(rows, rows), indices, axis=1))
 
 
 @pytest.mark.parametrize("width", [3, 100])

@@ -1,6 +1,6 @@
 """The density forest as a scikit-learn estimator."""
 
-from functools import cache
+from functools import cache, partial
 from typing import Any, Self
 
 import joblib
@@ -13,9 +13,11 @@ from lipfold.core.arrays import Array
 from lipfold.core.errors import InputError
 from lipfold.forest.affinity import Members, affinity
 from lipfold.forest.neighbours import nearest_mates
+from lipfold.forest.sizing import N_NEIGHBOURS
 from lipfold.forest.trees import ForestSettings, check_count, grow_forest
 
 LARGEST_SEARCHED_LEAF = 256
+ROWS_A_NEIGHBOUR = 3  # That each tree offers, when leaves are too small for the neighbours asked for.
 
 
 class DensityForest(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -110,6 +112,7 @@ class DensityForest(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
 
         Returns distances and indices, each (points, n_neighbors), or the indices alone.
         Without `X`, the fitted points are the queries and none is its own neighbour.
+        Past the 10 neighbours that the forest is sized for, or with too few mates, nearby leaves count too.
         """
         check_is_fitted(self)
         check_count("n_neighbors", n_neighbors)
@@ -117,16 +120,20 @@ class DensityForest(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstim
         if count > len(self._rows):
             raise InputError(f"n_neighbors={n_neighbors} is too many for {len(self._rows)} fitted points")
         queries = self._rows if X is None else self._checked(X)
-        distances, indices = nearest_mates(
-            queries,
-            self._leaves if X is None else self.forest_.apply(queries, n_threads=self._n_threads),
-            self._rows,
-            self._members,
-            count,
+        leaves = self._leaves if X is None else self.forest_.apply(queries, n_threads=self._n_threads)
+        search = partial(
+            nearest_mates,
+            rows=self._rows,
+            members=self._members,
+            n_neighbours=count,
             scale=float(self.forest_.sketch.scale),
-            most_a_leaf=None if self.max_depth else max(LARGEST_SEARCHED_LEAF, self.leaf_size or 0, count),
+            most_a_leaf=None if self.max_depth else max(LARGEST_SEARCHED_LEAF, self.leaf_size or 0),
             n_threads=self._n_threads,
         )
+        wide = ROWS_A_NEIGHBOUR * count
+        distances, indices = search(queries, leaves, least_a_leaf=wide if count > N_NEIGHBOURS + 1 else 0)
+        if (short := indices[:, -1] < 0).any():
+            distances[short], indices[short] = search(queries[short], leaves[short], least_a_leaf=wide)
         if X is None:
             others = indices != np.arange(len(indices))[:, None]
             others[others.all(axis=1), -1] = False  # Its duplicates crowded the point itself out.
