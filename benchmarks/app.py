@@ -27,7 +27,7 @@ from lipfold.app.camera import HEADER
 from lipfold.demo.talker import Talker
 from lipfold.tracking.landmarks import LandmarkTracker
 
-FPS = 30
+FPS, SIZE = 30, (640, 480)
 STILL = 0.05  # The drawn lips have stopped once they move at under this share of their top speed.
 PHRASES = [
     f"{verb} {thing}"
@@ -40,10 +40,10 @@ PHRASES = [
 class Camera:
     """Plays one performance in a loop to a server in its own process."""
 
-    def __init__(self, connection, size):
-        self.connection, self.size = connection, size
+    def __init__(self, connection):
+        self.connection = connection
         script = [part for phrase in PHRASES[::6] for part in (0.6, phrase, 0.9)]
-        self.performance = Talker(size=size, fps=FPS).perform(script, seed=9)
+        self.performance = Talker(size=SIZE, fps=FPS).perform(script, seed=9)
         self.pixels = [cv2.cvtColor(frame.image, cv2.COLOR_RGB2RGBA).tobytes() for frame in self.performance]
         self.sent = 0
         speeds = np.abs(np.diff(self.performance.shapes, axis=0)).sum(axis=1)
@@ -54,7 +54,7 @@ class Camera:
         start = time.perf_counter()
         for count in range(round(seconds * FPS)):
             place = self.sent % len(self.pixels)
-            message = HEADER.pack(self.sent / FPS, *self.size) + self.pixels[place]
+            message = HEADER.pack(self.sent / FPS, *SIZE) + self.pixels[place]
             self.sent += 1
             if paced:
                 time.sleep(max(0, start + count / FPS - time.perf_counter()))
@@ -70,7 +70,7 @@ class Camera:
 
 
 @contextmanager
-def running(folder: Path, size):
+def running(folder: Path):
     book = Phrasebook(folder / "me.lipfold")
     for phrase, seed in product(PHRASES, range(5)):
         book.teach(Talker().say(phrase, seed=seed), phrase)
@@ -88,7 +88,7 @@ def running(folder: Path, size):
             )
             options = {"origin": address, "subprotocols": ["lipfold", token], "proxy": None}
             with connect(f"{address.replace('http', 'ws')}/api/camera", **options) as connection:
-                yield psutil.Process(server.pid), api, Camera(connection, size)
+                yield psutil.Process(server.pid), api, Camera(connection)
         finally:
             server.terminate()
 
@@ -133,6 +133,6 @@ def hour(server, _, camera):
 
 
 if __name__ == "__main__":
-    measure, size = (hour, (320, 240)) if "--hour" in sys.argv else (speed, (640, 480))
-    with tempfile.TemporaryDirectory() as folder, running(Path(folder), size) as parts:
+    measure = hour if "--hour" in sys.argv else speed
+    with tempfile.TemporaryDirectory() as folder, running(Path(folder)) as parts:
         measure(*parts)

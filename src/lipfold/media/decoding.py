@@ -41,7 +41,7 @@ def video_frames(clip: Clip, *, every_frame: bool, one_phrase: bool) -> Iterator
                 return
             if not clip.starts_after(time):
                 aspect = stream.sample_aspect_ratio or stream.codec_context.sample_aspect_ratio
-                yield number, Frame(time, developer.develop(frame, aspect))
+                yield number, Frame(time, developer.develop(frame, float(aspect or 0)))
 
 
 def first_frame_stamp(path: Path) -> float | None:

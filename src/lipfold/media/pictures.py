@@ -1,6 +1,5 @@
 """From decoded frames to upright RGB pictures of one size, with square pixels."""
 
-from fractions import Fraction
 from functools import cache
 from pathlib import Path
 
@@ -38,7 +37,7 @@ class Developer:
         self._turn = (1, 0, 0, 1)
         self._size: tuple[int, int] | None = None
 
-    def develop(self, frame: VideoFrame, pixel_aspect: Fraction | None = None) -> Array:
+    def develop(self, frame: VideoFrame, pixel_aspect: float = 0.0) -> Array:
         width = max(round(frame.width * pixel_aspect), 1) if pixel_aspect else frame.width
         check_frame_size(self._path, width, frame.height)
         picture: Array = self._reformatter.reformat(frame, width, format="rgb24", threads=1).to_ndarray()

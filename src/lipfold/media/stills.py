@@ -71,7 +71,7 @@ def _decode(path: Path) -> VideoFrame:
         stream = container.streams.video[0]
         stream.codec_context.thread_count = 1
         strict = stream.codec_context.name == "mjpeg"  # It would fill in what is missing.
-        stream.codec_context.options = SIZE_LIMIT | ({"err_detect": "explode"} if strict else {})
+        stream.codec_context.options = {**SIZE_LIMIT, "err_detect": "explode" if strict else "0"}
         for frame in container.decode(stream):
             return frame
     raise ClipError(f"{path}: the picture is damaged or cut off")

@@ -162,7 +162,9 @@ def exported_caches(fitted: Fitted) -> list[Cache]:
 def _exported(store: Store) -> Fitted:
     fitted = _cached(store, Recipe.of(store.settings(), ()), _EXPORTED, _EXPORTED)
     if fitted is None:
-        raise BookError(f"{store.path}: the export is damaged; export it again from its book")
+        raise BookError(
+            f"{store.path}: the export is damaged, or needs a newer lipfold; export it again, or upgrade"
+        )
     return fitted
 
 
