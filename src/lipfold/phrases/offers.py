@@ -45,7 +45,9 @@ class Labelling(NamedTuple):
     def apply(self, clip: Clip) -> Clip:
         label = self.label or clip.label
         if not label and not self.ignore:
-            raise ClipError(f"{clip.path}: which phrase is this? Give a label, or put it in a phrase folder")
+            raise ClipError(
+                f"{clip.path}: which phrase is this? Give a label, or name a folder of phrase folders"
+            )
         speaker = valid_text(tidy(self.speaker or clip.speaker or "")) or None
         return replace(clip, label=clean_label(label) if label and not self.ignore else None, speaker=speaker)
 
