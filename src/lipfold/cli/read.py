@@ -1,10 +1,8 @@
 """`lipfold read`."""
 
-from typer import Exit
-
 from lipfold.cli import options
-from lipfold.cli.console import print_json, say, working
-from lipfold.core.errors import ClipError
+from lipfold.cli.console import working
+from lipfold.cli.results import print_results
 from lipfold.phrases.reading import Reading
 
 
@@ -27,21 +25,9 @@ def command(
     phrasebook = Phrasebook(book)
     phrasebook.check_exists()
     clips = find_clips(sources)
-    failed = False
     with working() as progress:
         results = phrasebook.read_clips(clips, strictness=strictness, progress=progress)
-        for clip, result in zip(clips, results, strict=True):
-            if isinstance(result, ClipError):
-                failed = True
-                say(f"error: {result}")
-                if json:
-                    print_json({"path": str(clip.path), "error": str(result)})
-            elif json:
-                print_json({"path": str(clip.path)} | result.to_json())
-            else:
-                print(f"{clip.path}: {in_words(result)}" if len(clips) > 1 else in_words(result), flush=True)
-    if failed:
-        raise Exit(1)
+        print_results(clips, results, in_words, json=json)
 
 
 def in_words(reading: Reading) -> str:

@@ -10,6 +10,7 @@ from typer import Argument, Exit, Option
 from lipfold.cli import options
 from lipfold.cli.console import print_json, say, working
 from lipfold.cli.read import in_words
+from lipfold.cli.results import print_error
 from lipfold.core.errors import ClipError, InputError
 
 if TYPE_CHECKING:
@@ -54,9 +55,7 @@ def command(
             else:
                 print(f"{_clock(event.start)} to {_clock(event.end)}  {in_words(event)}", flush=True)
     except ClipError as error:
-        say(f"error: {error}")
-        if json:
-            print_json({"path": source, "error": str(error)})
+        print_error(source, error, json=json)
         raise Exit(1) from None
 
 
