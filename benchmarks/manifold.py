@@ -77,7 +77,7 @@ def projection_speed(name, points, n_patches, n_components):
 
     rivals = (lambda: manifold.project(queries)), batched(as_written), batched(as_matrix_products)
     difference = np.abs(rivals[0]() - rivals[1]()).max()
-    ours, plain, tuned = best_seconds(*rivals, clock=time.process_time)
+    ours, plain, tuned = best_seconds(*rivals, repeats=5, clock=time.process_time)
     print(
         f"  {name}, {n_patches} patches: {1000 * ours:.1f} ms, {plain / ours:.1f}x NumPy as written, "
         f"{tuned / ours:.1f}x NumPy as matrix products; largest difference {difference:.0e}"

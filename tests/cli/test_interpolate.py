@@ -1,4 +1,5 @@
 import csv
+from itertools import cycle
 
 import cv2
 import numpy as np
@@ -8,6 +9,7 @@ from lipfold import ClipError, InputError
 from lipfold.cli import interpolate, track
 from lipfold.media.clip import Clip
 from lipfold.media.frames import read_frames
+from lipfold.tracking.points import read_points
 
 
 def test_the_mouth_video_has_the_new_rate_and_the_same_length(lipfold_command, talker_video, tmp_path):
@@ -37,14 +39,17 @@ def test_bad_options_are_refused(talker_video, tmp_path, options, message):
 def test_awkward_files_are_tracked_and_interpolated_or_refused(data, tmp_path):
     with (data / "awkward" / "cases.csv").open(encoding="utf-8") as file:
         cases = list(csv.DictReader(file))
-    for case in cases:
+    for case, tracker in zip(cases, cycle(("landmarks", "snake", "aam"))):
         video = data / "awkward" / case["path"]
         if case["expect"] == "error":
             with pytest.raises(ClipError, match=video.name):
                 interpolate.command(video, 30, tmp_path / "o.mp4")
             with pytest.raises(ClipError, match=video.name):
-                track.command(video, tracker="snake", output=tmp_path / "p.csv")
-        else:
-            interpolate.command(video, 30, tmp_path / "o.mp4")
-            lit = [frame.image.mean() > 10 for frame in read_frames(Clip(tmp_path / "o.mp4"))]
-            assert np.mean(lit) > 0.6, video.name
+                track.command(video, tracker=tracker, output=tmp_path / "p.csv")
+            continue
+        interpolate.command(video, 30, tmp_path / "o.mp4")
+        track.command(video, tracker=tracker, output=tmp_path / "p.csv")
+        lit = [frame.time for frame in read_frames(Clip(tmp_path / "o.mp4")) if frame.image.mean() > 10]
+        seen = read_points(tmp_path / "p.csv")[0]
+        assert np.ptp(seen) > 2.8, video.name  # Each shows its face for 3 seconds or more.
+        np.testing.assert_allclose([lit[0], lit[-1]], seen[[0, -1]], atol=0.1, err_msg=video.name)

@@ -12,7 +12,9 @@ from lipfold.media.clip import Clip, Frame
 from lipfold.media.frames import read_frames
 from lipfold.media.video import write_video
 from lipfold.tracking.points import points_file, read_points
+from lipfold.tracking.take import Sighting
 from lipfold.tracking.track import new_tracker
+from lipfold.tracking.video import listed_take
 
 
 def outer_lip_error(path):
@@ -59,6 +61,28 @@ def test_a_tracker_learns_a_points_files_own_contours(video, tmp_path):
     track.command(video, tracker="aam", points=tmp_path / "given.csv", output=tmp_path / "p.csv")
     given, found = read_points(tmp_path / "given.csv")[1], read_points(tmp_path / "p.csv")[1]
     assert np.abs(found[::2] - given).mean() < 0.7
+
+
+def test_a_book_learns_a_points_files_own_contours(video, tmp_path):
+    track.command(video, output=tmp_path / "mesh.csv")
+    with points_file(tmp_path / "given.csv") as record:
+        for time, points in zip(*read_points(tmp_path / "mesh.csv"), strict=True):
+            points[:40, 1] += 3
+            record(time, Sighting(time, None, np.eye(2, 3), points, True))
+    book = Phrasebook(tmp_path / "me.lipfold")
+    book.teach(listed_take(video, tmp_path / "given.csv"), "water", tracker="aam")
+    track.command(video, book=tmp_path / "me.lipfold", output=tmp_path / "p.csv")
+    given, found = read_points(tmp_path / "given.csv")[1], read_points(tmp_path / "p.csv")[1]
+    assert np.abs(found - given)[:, :40, 1].mean() < 1
+
+
+def test_points_of_another_video_are_refused(video, tmp_path):
+    with points_file(tmp_path / "late.csv") as record:
+        record(99.0, new_tracker("landmarks").push(next(read_frames(Clip(video)))))
+    with pytest.raises(InputError, match=r"late\.csv: none of its times"):
+        listed_take(video, tmp_path / "late.csv")
+    with pytest.raises(InputError, match=r"late\.csv: none of its times"):
+        track.command(video, tracker="snake", points=tmp_path / "late.csv")
 
 
 def test_a_book_keeps_its_tracker_and_lends_it(phrase_folders, held_out, video, tmp_path):

@@ -6,10 +6,12 @@ from lipfold.core.arrays import from_bytes, to_bytes
 from lipfold.demo.talker import Talker
 from lipfold.features.mouth import steady_mouth
 from lipfold.media.clip import Frame
+from lipfold.tracking.contours import examples, with_mirror_images
+from lipfold.tracking.follower import Follower
 from lipfold.tracking.landmarks import LandmarkTracker
 from lipfold.tracking.points import frame_points
-from lipfold.tracking.pose import Pose
-from lipfold.tracking.take import OUTER_LIPS
+from lipfold.tracking.pose import Pose, cut
+from lipfold.tracking.take import OUTER_LIPS, Take
 from lipfold.tracking.track import (
     LEARNED_TRACKERS,
     AsGiven,
@@ -64,6 +66,18 @@ def test_it_follows_a_new_phrase_alone_as_closely_as_the_mesh(model, view):
     assert np.corrcoef(found, drawn)[0, 1] > 0.8
 
 
+def test_the_picture_follows_a_zoom_but_not_a_pucker(model):
+    frames = list(Talker(sway=0).say("you two move soon", seed=5))
+    zooms = np.linspace(1, 1.3, len(frames))
+    for index, (frame, zoom) in enumerate(zip(frames, zooms, strict=True)):
+        zoomed = cut(frame.image, Pose.taking(160 + 140j, 160 + 140j, zoom), frame.image.shape[1::-1])
+        frames[index] = frame._replace(image=zoomed)
+    tracker = new_tracker(*model)
+    sizes = zooms * [Pose.of(tracker.push(frame).transform).scale for frame in frames]
+    assert tracker.stand_ins == 0
+    assert np.abs(np.log(sizes / sizes[0])).max() < 0.08
+
+
 def test_it_notices_a_jump_and_recovers_in_that_frame(model):
     performance = Talker().say("thank you", seed=5)
     frames = [f._replace(image=np.roll(f.image, 60 * (i >= 20), axis=1)) for i, f in enumerate(performance)]
@@ -86,6 +100,21 @@ def test_the_guide_checks_a_long_run_now_and_then(model):
     assert follow(model, Talker().rest(4.5, seed=5))[1] == [0, 4]
 
 
+@pytest.mark.parametrize("fault", ["no match", "drift"])
+def test_the_guide_stands_in_for_a_failing_model_until_the_next_check(fault):
+    def fit(picture, points):
+        if now < 1:
+            return (points, 0.0) if fault == "no match" else (points[55] + 1.05 * (points - points[55]), 1.0)
+        return points, 1.0
+
+    follower, sizes = Follower(fit, None, least_match=0.5), []
+    for frame in Talker().rest(4.6, seed=5):
+        now = frame.time
+        sizes.append(Pose.of(follower.push(frame).transform).scale)
+    assert follower.stand_ins == pytest.approx(100, abs=1)
+    assert np.ptp(np.log(sizes[10:])) < 0.05
+
+
 def test_a_stored_take_gives_the_same_mouth_as_its_video(model, talker_take):
     stored = talker_take("water", 2)
     again = retrack(stored, *model)
@@ -103,6 +132,16 @@ def test_depth_stays_in_register_with_the_picture(model, talker_take):
     stored = type(stored)(**vars(stored) | {"depth": stored.pictures[..., 1].astype(np.uint16)})
     again = retrack(stored, *model)
     assert np.median(np.abs(again.depth.astype(int) - again.pictures[..., 1])) <= 1
+
+
+def test_mirrored_points_are_those_that_the_mesh_finds_in_a_mirror():
+    frame = next(iter(Talker(roll=10).say("water", seed=1)))
+    seen, in_mirror = (
+        Take.of([LandmarkTracker().push(frame._replace(image=image))])
+        for image in (frame.image, frame.image[:, ::-1].copy())
+    )
+    mirrored = with_mirror_images(*examples([seen]))[1][1]
+    assert np.abs(mirrored - examples([in_mirror])[1][0]).max() < 5
 
 
 @pytest.mark.parametrize("name", LEARNED_TRACKERS)

@@ -40,13 +40,11 @@ def command(
     import cv2
 
     from lipfold.features.mouth_video import Stretch, at_rate, side_by_side, stretches
-    from lipfold.media.clip import Clip
     from lipfold.media.files import replacing
-    from lipfold.media.frames import read_frames
     from lipfold.media.manifest import MAX_FPS
     from lipfold.media.video import write_video
     from lipfold.tracking.track import LEARNED_TRACKERS, new_tracker
-    from lipfold.tracking.video import learn_from_video, sightings
+    from lipfold.tracking.video import learn_from_video, reported_frames, sightings
 
     check_choice("mode", mode, MODES)
     if not 1 <= fps <= MAX_FPS:
@@ -55,9 +53,10 @@ def command(
         raise InputError(f"{picture}: a picture's name must end in .png or .jpg")
     check_outputs([output, picture], inputs=[video])
     tracker = "none" if video.suffix.lower() == ".mat" else tracker
-    with working():
-        follower = learn_from_video(video, tracker) if tracker in LEARNED_TRACKERS else new_tracker(tracker)
-        tracked = sightings(read_frames(Clip(video)), follower, name=str(video))
+    with working() as progress:
+        learns = tracker in LEARNED_TRACKERS
+        follower = learn_from_video(video, tracker, progress=progress) if learns else new_tracker(tracker)
+        tracked = sightings(reported_frames(video, progress, "Interpolating"), follower, name=str(video))
         shown: list[Stretch] = []
 
         def windows() -> Iterator[Stretch]:

@@ -12,6 +12,7 @@ from typer import Argument, Option
 from lipfold.cli.console import say, working
 from lipfold.cli.outputs import check_outputs
 from lipfold.core.errors import ClipError, InputError, check_choice
+from lipfold.core.parallel import Progress
 
 if TYPE_CHECKING:
     from lipfold.tracking.take import Tracker
@@ -46,23 +47,25 @@ def command(
       lipfold track new.mp4 --tracker aam --book me.lipfold -o points.csv
       lipfold track new.mp4 --tracker snake --points corrected.csv --overlay seen.mp4
     """
-    from lipfold.media.clip import Clip, Frame
-    from lipfold.media.frames import read_frames
+    from lipfold.media.clip import Frame
     from lipfold.media.video import write_video
     from lipfold.tracking import overlay as drawing
+    from lipfold.tracking.follower import Follower
     from lipfold.tracking.points import points_file, points_writer
-    from lipfold.tracking.video import sightings
+    from lipfold.tracking.video import reported_frames, sightings
 
     check_outputs([output, overlay], inputs=[video, book, points])
     if video.suffix.lower() == ".mat":
         raise ClipError(f"{video}: already cut to the mouth, so there is no face to track")
     frames: Counter[bool] = Counter()
     table = points_file(output) if output else nullcontext(None if overlay else points_writer(sys.stdout))
-    with working(), table as record:
-        follower = _tracker(video, tracker, book, points)
+    with working() as progress, table as record:
+        follower = _tracker(video, tracker, book, points, progress)
+        prints_to_terminal = not (output or overlay) and sys.stdout.isatty()  # A bar would cut into the rows.
+        source = reported_frames(video, None if prints_to_terminal else progress, "Tracking")
 
         def tracked() -> Iterator[Frame]:
-            for frame, sighting in sightings(read_frames(Clip(video)), follower, name=str(video)):
+            for frame, sighting in sightings(source, follower, name=str(video)):
                 frames[bool(sighting and sighting.seen)] += 1
                 if record:
                     record(frame.time, sighting)
@@ -74,9 +77,13 @@ def command(
             for _ in tracked():
                 pass
     say(f"Saw the lips in {frames[True]} of {frames.total()} frames.")
+    if isinstance(follower, Follower) and follower.stand_ins:
+        say(f"The learned tracker did not fit {follower.stand_ins} of them, so its guide's points stand in.")
 
 
-def _tracker(video: Path, name: str | None, book: Path | None, points: Path | None) -> "Tracker":
+def _tracker(
+    video: Path, name: str | None, book: Path | None, points: Path | None, progress: Progress
+) -> "Tracker":
     from lipfold.tracking.landmarks import LandmarkTracker
     from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker, new_tracker
     from lipfold.tracking.video import learn_from_video
@@ -96,8 +103,8 @@ def _tracker(video: Path, name: str | None, book: Path | None, points: Path | No
             raise InputError("only snake and aam learn from --points: name one of them with --tracker")
         return LandmarkTracker(key_interval=0)
     if not book:
-        return learn_from_video(video, name, points=points)
-    fitted = phrasebook.fitted()
+        return learn_from_video(video, name, points=points, progress=progress)
+    fitted = phrasebook.fitted(progress)
     if name == fitted.tracker:
         return new_tracker(name, fitted.learned)
     return new_tracker(name, learn_tracker(name, [phrasebook.take(entry.id) for entry in fitted.entries]))

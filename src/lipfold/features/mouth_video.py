@@ -64,20 +64,21 @@ def stretches(tracked: Iterable[tuple[Frame, Sighting | None]], *, learn: bool =
 
 def at_rate(windows: Iterable[Stretch], fps: float, *, method: str = "snake") -> Iterator[Frame]:
     """Evenly spaced frames over the whole duration of the video."""
-    made, start = 0, None
+    made, start, stretch = 0, 0.0, None
 
-    def until(count: int) -> Iterator[Frame]:
+    def until(count: int, stretch: Stretch) -> Iterator[Frame]:
         for first in range(made, count, BATCH):
             times = start + np.arange(first, min(first + BATCH, count)) / fps
             yield from map(Frame, times.tolist(), stretch.at(times, method))
 
     for stretch in windows:
-        start = stretch.times[0] if start is None else start
+        start = start if made else stretch.times[0]
         count = int((stretch.times[-1] - start) * fps) + 1
-        yield from until(count)
+        yield from until(count, stretch)
         made = count
-    if start is not None and len(stretch.times) > 1:  # The last frame lasts as long as the others.
-        yield from until(round((stretch.times[-1] + np.median(np.diff(stretch.times)) - start) * fps))
+    if stretch and len(stretch.times) > 1:  # The last frame lasts as long as the others.
+        end = stretch.times[-1] + np.median(np.diff(stretch.times))
+        yield from until(round((end - start) * fps), stretch)
 
 
 def side_by_side(stretch: Stretch, *, method: str = "snake") -> Array:

@@ -12,7 +12,7 @@ import numpy as np
 
 from lipfold.core.arrays import Array, Arrays, nest, unnest
 from lipfold.core.pca import Pca, fit_pca
-from lipfold.tracking.contours import examples, regress, sample
+from lipfold.tracking.contours import examples, regress, sample, with_mirror_images
 from lipfold.tracking.follower import Follower
 from lipfold.tracking.take import ANCHORS, N_POINTS, PICTURE_HEIGHT, PICTURE_WIDTH, Take, Tracker
 
@@ -58,7 +58,7 @@ def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
 
 def learn(takes: Sequence[Take]) -> Arrays:
     """Shape and appearance by PCA; each step's update from displacements that the step before left."""
-    pictures, points = examples(takes)
+    pictures, points = with_mirror_images(*examples(takes))
     shape = _shape_model(points)
     truths = _parameters(points - shape[0], shape[1:])[:, None]
     spreads = np.concatenate([POSE_NOISE, truths[:, 0, 4:].std(axis=0)])

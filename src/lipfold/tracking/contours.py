@@ -8,9 +8,16 @@ import numpy as np
 from lipfold.core.arrays import Array
 from lipfold.core.errors import InputError
 from lipfold.tracking.pose import as_complex, grey
-from lipfold.tracking.take import Take
+from lipfold.tracking.take import ANCHORS, INNER_LIPS, JAW, N_POINTS, OUTER_LIPS, PICTURE_WIDTH, Take
 
 MOST_EXAMPLES = 600
+
+# For each point, the one that it becomes in a mirror. Eye corners and nose wings are pairs.
+_ROWS, _RING = np.arange(N_POINTS), np.arange(10, -10, -1)
+TWINS = np.concatenate([
+    _ROWS[OUTER_LIPS][_RING], _ROWS[INNER_LIPS][_RING], _ROWS[JAW][::-1],
+    _ROWS[ANCHORS][[1, 0, 3, 2]], _ROWS[ANCHORS][4:],
+])  # fmt: skip
 
 
 def examples(takes: Sequence[Take]) -> tuple[list[Array], Array]:
@@ -21,6 +28,12 @@ def examples(takes: Sequence[Take]) -> tuple[list[Array], Array]:
     chosen = [seen[i] for i in np.linspace(0, len(seen) - 1, min(len(seen), MOST_EXAMPLES)).astype(int)]
     points = np.array([take.points[frame] for take, frame in chosen], dtype=np.float64)
     return [grey(take.pictures[frame]) for take, frame in chosen], as_complex(points)
+
+
+def with_mirror_images(pictures: list[Array], points: Array) -> tuple[list[Array], Array]:
+    """No face is symmetric, and a selfie camera may or may not mirror it."""
+    mirrored = PICTURE_WIDTH - 1 - points.take(TWINS, axis=1).conj()
+    return pictures + [cv2.flip(picture, 1) for picture in pictures], np.vstack([points, mirrored])
 
 
 def as_pairs(points: Array) -> Array:

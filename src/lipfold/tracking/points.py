@@ -109,11 +109,13 @@ class ListedPoints:
 
     def __init__(self, times: Array, points: Array, *, otherwise: Tracker | None = None) -> None:
         self._times, self._points, self._otherwise = times, points, otherwise
+        self.n_used = 0
 
     def push(self, frame: Frame) -> Sighting | None:
         row = np.searchsorted(self._times, frame.time - SAME_TIME)
         if row == len(self._times) or self._times[row] > frame.time + SAME_TIME:
             return self._otherwise.push(frame) if self._otherwise else None
+        self.n_used += 1
         pose = picture_pose(self._points[row])
         picture = cut(frame.image, pose, (PICTURE_WIDTH, PICTURE_HEIGHT))
         return Sighting(frame.time, picture, pose.matrix, pose.move(self._points[row]), True)

@@ -9,17 +9,20 @@ from lipfold.core.arrays import Array, Arrays, nest, unnest
 from lipfold.core.kernel import kernel
 from lipfold.manifold.learning import kmeans, learn_patches
 from lipfold.manifold.patches import Patches, project
-from lipfold.tracking.contours import examples, regress, sample
+from lipfold.tracking.contours import examples, regress, sample, with_mirror_images
 from lipfold.tracking.follower import Follower
 from lipfold.tracking.take import ANCHORS, LIPS, N_POINTS, OUTER_LIPS, Take, Tracker
 
-N_DIMENSIONS, MOST_PATCHES, EXAMPLES_A_PATCH = 5, 6, 60
+N_DIMENSIONS, MOST_PATCHES, EXAMPLES_A_PATCH = 10, 6, 60
 WIDTHS = (3.5, 3.0, 2.0, 1.5)  # The gradient filter at each step, in pixels. It narrows as it goes.
 TAPS, REACH = 11, 3  # A filter's length, and how far it is tried each way, in filter widths.
-N_LOOKS = 10
+N_LOOKS = 20
 SHARPNESS = 10.0  # How strongly a point prefers the shift that fits best.
 POSE_STEPS = np.array([5.0, 5.0, 4.0, 3.0])  # Typical steps, in pixels: x, y, width and roll.
-RIDGE = 0.3
+HEAD_STEP = (
+    0.02  # The typical change of the head's size in one fit. It keeps a pucker from shrinking the head.
+)
+RIDGE = 0.1
 LEAST_MATCH = 0.55
 
 # Lips alone cannot tell a pucker from a smaller face, so the snake also has points on the base of the nose:
@@ -39,11 +42,14 @@ class ManifoldSnake:
         self._probes = [probes(self._normals, width, TAPS + 2 * REACH) for width in WIDTHS]
         # Each patch's axes, in standard deviations.
         self._axes = self._manifold.bases * np.sqrt(self._manifold.spreads)[..., None]
+        left_eye, right_eye = self._face.view(np.complex128).T[ANCHORS.start - LIPS.stop :][:2]
+        self._eyes = right_eye - left_eye
 
     def fit(self, picture: Array, points: Array) -> tuple[Array, float]:
         """The points moved onto the grey picture's lips, and how well the gradients there match."""
         picture, manifold = smoothed(picture), self._manifold
         shape, turn, centre = _unit_width(points @ TO_SNAKE)
+        eyes = self._eyes / (points[ANCHORS.start + 1] - points[ANCHORS.start])
         for width, filters, offsets in zip(WIDTHS, self._filters, self._probes, strict=True):
             flat = shape.view(np.float64)
             patch = np.square(manifold.centres - flat).sum(axis=1).argmin()
@@ -51,10 +57,8 @@ class ManifoldSnake:
             shifts, weights, match = climb(directed_gradients(greys), filters, width)
             weights[LIPS.stop :] *= NOSE_WEIGHT
             axes = self._axes[patch]
-            place = axes @ (flat - manifold.centres[patch]) / (manifold.spreads[patch] + 1e-12)
-            system = _normal_equations(
-                shape, turn, axes.view(np.complex128), place, self._normals, shifts, weights
-            )
+            system = _image_equations(shape, turn, axes.view(np.complex128), self._normals, shifts, weights)
+            _add_priors(system, flat, turn, axes, manifold.centres[patch], manifold.spreads[patch], eyes)
             step = cv2.solve(system[:, :-1], system[:, -1:])[1][:, 0]
             centre, turn = centre + complex(step[0], step[1]), turn + complex(step[2], step[3])
             shape = project(manifold, flat + step[4:] @ axes).view(np.complex128)
@@ -68,7 +72,7 @@ def tracker(learned: Arrays, guide: Tracker | None = None) -> Tracker:
 
 def learn(takes: Sequence[Take]) -> Arrays:
     """The manifold of unit-width contours, the gradients along them, and the face that goes with each."""
-    pictures, points = examples(takes)
+    pictures, points = with_mirror_images(*examples(takes))
     pictures, snakes = [smoothed(picture) for picture in pictures], points @ TO_SNAKE
     unit = np.array([_unit_width(face)[0] for face in points])
     shapes, faces = (unit @ TO_SNAKE).view(np.float64), unit[:, LIPS.stop :].copy().view(np.float64)
@@ -84,9 +88,8 @@ def learn(takes: Sequence[Take]) -> Arrays:
     # One contour can show teeth, tongue or darkness, so each look of the mouth has filters of its own.
     looks = kmeans(gradients.reshape(len(gradients), -1), N_LOOKS, np.random.default_rng(0))
     filters = np.stack([gradients[looks == look].mean(axis=0) for look in np.unique(looks)], axis=1)
-    filters[0] = gradients[:, 0].mean(
-        axis=0
-    )  # At the first step the snake is too far off to tell looks apart.
+    # At the first step the snake is too far off to tell looks apart.
+    filters[0] = gradients[:, 0].mean(axis=0)
 
     shapes = project(manifold, shapes)
     to_face = regress(shapes - shapes.mean(axis=0), faces, ridge=RIDGE)
@@ -166,8 +169,8 @@ def climb(gradients: Array, looks: Array, width: float) -> tuple[Array, Array, f
 
 
 @kernel
-def _normal_equations(
-    shape: Array, turn: complex, axes: Array, place: Array, normals: Array, shifts: Array, weights: Array
+def _image_equations(
+    shape: Array, turn: complex, axes: Array, normals: Array, shifts: Array, weights: Array
 ) -> Array:
     """[matrix | vector] for the step in pose and along the patch that best follows the pulls."""
     size = 4 + len(axes)
@@ -182,9 +185,30 @@ def _normal_equations(
         for row in range(size):
             for column in range(size + 1):
                 system[row, column] += weights[point] * slopes[row] * slopes[column]
+    return system
+
+
+@kernel
+def _add_priors(
+    system: Array, shape: Array, turn: complex, axes: Array, centre: Array, spreads: Array, eyes: Array
+) -> None:
+    """Small steps, a shape near the patch's samples (its plane has no edges), and a head of steady size.
+
+    `eyes` maps 1 and the shape's coordinates to the line between the eyes, as a share of that at the start.
+    """
+    span, slopes = eyes[0], np.zeros(system.shape[1])
+    for feature in range(len(shape)):
+        span += shape[feature] * eyes[1 + feature]
+    slopes[2], slopes[3], slopes[-1] = span.real, -span.imag, 1 - (turn * span).real
     for row in range(4):
         system[row, row] += 1 / POSE_STEPS[row] ** 2
-    for axis in range(len(axes)):  # A patch is a plane without edges: this holds the shape near its samples.
+    for axis in range(len(axes)):
+        place = 0.0
+        for feature in range(len(shape)):
+            place += axes[axis, feature] * (shape[feature] - centre[feature])
+            slopes[4 + axis] += axes[axis, feature] * (turn * eyes[1 + feature]).real
         system[4 + axis, 4 + axis] += 1
-        system[4 + axis, size] -= place[axis]
-    return system
+        system[4 + axis, -1] -= place / (spreads[axis] + 1e-12)
+    for row in range(system.shape[0]):
+        for column in range(system.shape[1]):
+            system[row, column] += slopes[row] * slopes[column] / HEAD_STEP**2
