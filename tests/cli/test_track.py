@@ -108,7 +108,11 @@ def test_the_video_is_never_overwritten(video):
 
 @pytest.mark.parametrize(
     ("options", "message"),
-    [({"tracker": "none"}, "landmarks, snake, aam"), ({"points": Path("p.csv")}, "only snake and aam")],
+    [
+        ({"tracker": "none"}, "landmarks, snake, aam"),
+        ({"points": Path("p.csv")}, "only snake and aam"),
+        ({"output": Path("o.mp4")}, "must end in .csv"),
+    ],
 )
 def test_options_that_cannot_work_are_refused(video, options, message):
     with pytest.raises(InputError, match=message):

@@ -54,6 +54,8 @@ def command(
     from lipfold.tracking.points import points_file, points_writer
     from lipfold.tracking.video import reported_frames, sightings
 
+    if output and output.suffix.lower() != ".csv":  # A slip for --overlay must not write over a video.
+        raise InputError(f"{output}: a points file's name must end in .csv; --overlay writes a video")
     check_outputs([output, overlay], inputs=[video, book, points])
     if video.suffix.lower() == ".mat":
         raise ClipError(f"{video}: already cut to the mouth, so there is no face to track")
