@@ -1,12 +1,13 @@
 """The snake and the appearance model: lip error on GRID and HELEN, speed, and phrases read.
 
-python benchmarks/trackers.py [grid] [helen] [speed] [digits]
+python benchmarks/trackers.py [grid] [helen] [following] [speed] [digits] [changed]
 """
 
 import json
 import subprocess
 import sys
 import time
+from collections import Counter, defaultdict
 
 import cv2
 import numpy as np
@@ -14,7 +15,7 @@ from plain_snake import tuned_plain_snake
 from threadpoolctl import threadpool_limits
 from timing import best_seconds, data_folder
 
-from lipfold.media.clip import Frame
+from lipfold.media.clip import Clip, Frame
 from lipfold.media.frames import read_frames
 from lipfold.media.manifest import read_manifest
 from lipfold.tracking import aam, snake
@@ -23,6 +24,7 @@ from lipfold.tracking.detector import NEAR
 from lipfold.tracking.finder import find_face
 from lipfold.tracking.landmarks import LandmarkTracker
 from lipfold.tracking.mesh import fit_mesh, mesh_view
+from lipfold.tracking.points import frame_points
 from lipfold.tracking.pose import Pose, as_complex
 from lipfold.tracking.take import EYE_DISTANCE, INNER_LIPS, LIPS, MOUTH_CENTRE, OUTER_LIPS, Take
 from lipfold.tracking.track import LEARNED_TRACKERS, learn_tracker, new_tracker, track_clip, track_frames
@@ -36,14 +38,15 @@ def distances(points, contour):
     return np.abs(offsets - along * sides).min(axis=1)
 
 
+def lip_error(lips, outer, inner, eyes):
+    """The true lip points' mean distance from the fitted contours, in % of eye distance."""
+    apart = np.concatenate([distances(outer, lips[OUTER_LIPS]), distances(inner, lips[INNER_LIPS])])
+    return 100 * apart.mean() / eyes
+
+
 def lip_errors(fit, pictures, starts, truths):
-    """For each picture, the true lip points' mean distance from the fitted contours, in % of eye distance."""
-    errors = []
-    for picture, start, (outer, inner, eyes) in zip(pictures, starts, truths, strict=True):
-        lips = fit(picture, start)
-        apart = np.concatenate([distances(outer, lips[OUTER_LIPS]), distances(inner, lips[INNER_LIPS])])
-        errors.append(100 * apart.mean() / eyes)
-    return np.array(errors)
+    trials = zip(pictures, starts, truths, strict=True)
+    return np.array([lip_error(fit(picture, start), *truth) for picture, start, truth in trials])
 
 
 def own_truths(points):
@@ -146,15 +149,41 @@ def speed():
         print(f"  {name}: {1000 * own / sum(map(len, videos)):.2f} ms, {seconds[0] / own:.1f}x the face mesh")
 
 
-def digits():
+def following():
+    print("GRID sentences followed from their first frame: lip error against the mesh, % of eye distance")
+    taught = [track_clip(clip) for clip in grid_clips("train.csv")[::30]]
+    learned = {name: learn_tracker(name, taught) for name in ("landmarks", *LEARNED_TRACKERS)}
+    strangers = [Clip(path) for path in sorted((data_folder() / "grid_others").glob("*.mpg"))]
+    for title, clips in (("the taught speaker", grid_clips("test.csv")[::15]), ("strangers", strangers)):
+        errors, stand_ins = defaultdict(list), Counter()
+        for clip in clips:
+            mesh, trackers = LandmarkTracker(0), {name: new_tracker(name, learned[name]) for name in learned}
+            for frame in read_frames(clip):
+                truth = mesh.push(frame)
+                for name, tracker in trackers.items():
+                    if (own := tracker.push(frame)) and truth:
+                        lips = as_complex(Pose.of(truth.transform).move(frame_points(own)))
+                        errors[name].append(lip_error(lips, *own_truths([as_complex(truth.points)])[0]))
+            stand_ins.update({name: trackers[name].stand_ins for name in LEARNED_TRACKERS})
+        for name, own in errors.items():
+            show(f"{title}, {name}, guide in {stand_ins[name] / len(own):.0%} of frames", np.array(own))
+
+
+def digits(protocol="takes"):
     print("GRID digits, 5 takes: % read right")
     for name in ("landmarks", *LEARNED_TRACKERS):
-        arguments = [str(data_folder() / "grid" / "digits.csv"), "--takes", "5", "--tracker", name, "--json"]
-        output = subprocess.check_output([sys.executable, "-m", "lipfold", "evaluate", *arguments])
-        print(f"  {name}: {100 * json.loads(output.splitlines()[-1])['accuracy']:.1f}")
+        options = ["--protocol", protocol, "--takes", "5", "--tracker", name, "--json"]
+        command = [sys.executable, "-m", "lipfold", "evaluate", data_folder() / "grid" / "digits.csv"]
+        summary = json.loads(subprocess.check_output([*command, *options]).splitlines()[-1])
+        results = {f"{summary['clips']} clips": summary} | summary["changes"]
+        print(f"  {name}:", ", ".join(f"{title} {100 * r['accuracy']:.1f}" for title, r in results.items()))
+
+
+def changed():
+    digits("changed")
 
 
 if __name__ == "__main__":
-    for part in (grid, helen, speed, digits):
+    for part in (grid, helen, following, speed, digits, changed):
         if part.__name__ in sys.argv[1:] or not sys.argv[1:]:
             part()

@@ -82,6 +82,7 @@ def turning_bar():
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
+    folder.mkdir(parents=True, exist_ok=True)
     drawings = {
         "surfaces": learned_surfaces,
         "error": against_nearest_neighbour,

@@ -62,6 +62,7 @@ def trackers():
 
 if __name__ == "__main__":
     folder = Path(sys.argv[1] if len(sys.argv) > 1 else ".")
+    folder.mkdir(parents=True, exist_ok=True)
     for draw in (modes, interpolation, trackers):
         draw().savefig(folder / f"lips-{draw.__name__}.jpg", dpi=90, pil_kwargs={"quality": 85})
         print(folder / f"lips-{draw.__name__}.jpg")
