@@ -15,11 +15,15 @@ from scipy.io import savemat
 from lipfold import BookError, ClipError, InputError, Phrasebook
 from lipfold.demo.talker import Talker
 from lipfold.media.clip import Clip
+from lipfold.media.frames import read_frames
 from lipfold.phrases import fitting, offers
 from lipfold.phrases.coaching import BookAdvice
 from lipfold.phrases.model import PhraseModel
 from lipfold.phrases.packing import pack_take, unpack_take
 from lipfold.phrases.store import Store
+from lipfold.tracking.points import points_file
+from lipfold.tracking.take import OUTER_LIPS
+from lipfold.tracking.track import new_tracker
 
 pytest_plugins = ["book_fixtures"]
 
@@ -144,6 +148,29 @@ def test_naming_another_reader_or_tracker_refits(book, held_out, setting, monkey
     assert setting.items() <= vars(book.settings).items()
     book.teach_clips([], reader="aligned", tracker="landmarks")
     assert book.read(held_out["water"]) == first
+
+
+def test_a_likeness_is_not_exported(book, tmp_path):
+    book.teach_clips([], tracker="aam")
+    with pytest.raises(BookError, match="likeness"):
+        book.export_read_only(tmp_path / "kiosk.lipfold")
+    assert list(tmp_path.iterdir()) == [book.path]
+
+
+def test_a_clip_is_taught_with_corrected_points(book, held_out, tmp_path):
+    clip, points = Clip(held_out["water"], "water"), tmp_path / "points.csv"
+    first = next(read_frames(clip))
+    sighting = new_tracker("landmarks").push(first)
+    wider = sighting.points.copy()
+    wider[0, 0] -= 8
+    with points_file(points) as record:
+        record(first.time, sighting._replace(points=wider))
+    [entry] = book.teach_clips([clip], points=points).added
+    widths = np.ptp(book.take(entry.id).points[:2, OUTER_LIPS, 0], axis=1)
+    assert widths[0] - widths[1] == pytest.approx(8, abs=2)
+    for clips, cause in (([clip], f"remove take {entry.id[:8]}"), ([clip, clip], "one whole clip")):
+        with pytest.raises(InputError, match=cause):
+            book.teach_clips(clips, points=points)
 
 
 def test_mouth_clips_and_faces_do_not_mix(book, tmp_path, talker_take, held_out):

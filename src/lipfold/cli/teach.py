@@ -32,6 +32,9 @@ def command(
     ] = None,
     reader: options.Reader = None,
     tracker: options.Tracker = None,
+    points: Annotated[
+        Path | None, Option(metavar="POINTS.csv", help="One clip's corrected contours, from `lipfold track`.")
+    ] = None,
 ) -> None:
     """Add takes to a phrasebook, making it if need be. The book remembers its settings.
 
@@ -54,7 +57,7 @@ def command(
     with working() as progress:
         lesson = phrasebook.teach_clips(
             find_clips(sources or []), label, ignore=ignore, speaker=speaker, split=split, reader=reader,
-            tracker=tracker, strictness=strictness, refit=True, progress=progress,
+            tracker=tracker, strictness=strictness, points=points, refit=True, progress=progress,
         )  # fmt: skip
         takes = phrasebook.takes()
         taught = {take.label for take in takes if take.active} - {None}

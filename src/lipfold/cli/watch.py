@@ -12,6 +12,7 @@ from lipfold.cli.console import print_json, say, working
 from lipfold.cli.read import in_words
 from lipfold.cli.results import print_error
 from lipfold.core.errors import ClipError, InputError
+from lipfold.core.parallel import Progress
 
 if TYPE_CHECKING:
     from lipfold.phrases.stream import Event, Stream
@@ -42,29 +43,29 @@ def command(
         raise InputError("give a video or --camera, not both")
     phrasebook = Phrasebook(book)
     phrasebook.check_exists()
-    with working() as progress:
-        phrasebook.fitted(progress)
-    stream = phrasebook.stream(strictness=strictness)
-    if video is None:
-        phrasebook.warm_up()
     source = f"camera {camera or 0}" if video is None else str(video)
     try:
-        for event in _camera_events(stream, camera or 0) if video is None else _video_events(stream, video):
-            if json:
-                print_json({"path": source} | event.to_json())
-            else:
-                print(f"{_clock(event.start)} to {_clock(event.end)}  {in_words(event)}", flush=True)
+        with working() as progress:
+            phrasebook.fitted(progress)
+            stream = phrasebook.stream(strictness=strictness)
+            if video is None:
+                phrasebook.warm_up()
+            events = _video_events(stream, video, progress) if video else _camera_events(stream, camera or 0)
+            for event in events:
+                if json:
+                    print_json({"path": source} | event.to_json())
+                else:
+                    print(f"{_clock(event.start)} to {_clock(event.end)}  {in_words(event)}", flush=True)
     except ClipError as error:
         print_error(source, error, json=json)
         raise Exit(1) from None
 
 
-def _video_events(stream: "Stream", video: Path) -> Iterator["Event"]:
-    from lipfold.media.clip import Clip
-    from lipfold.media.frames import read_frames
+def _video_events(stream: "Stream", video: Path, progress: Progress) -> Iterator["Event"]:
+    from lipfold.tracking.video import reported_frames
 
     saw_face, count = False, 0
-    for frame in read_frames(Clip(video)):
+    for frame in reported_frames(video, progress, "Watching"):
         events = stream.push_frame(frame)
         saw_face, count = saw_face or stream.sighting is not None, count + len(events)
         yield from events

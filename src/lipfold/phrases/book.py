@@ -15,7 +15,14 @@ from lipfold.phrases.editing import BookContents, check_strictness
 from lipfold.phrases.export import export_read_only, export_takes
 from lipfold.phrases.fitting import Fitted, load_fitted
 from lipfold.phrases.footage import GIVEN, Footage, Times, clips_of, identified_take, timed_frames
-from lipfold.phrases.offers import Labelling, Offer, check_kind, keeping_tracker, offer_clip
+from lipfold.phrases.offers import (
+    Labelling,
+    Offer,
+    check_kind,
+    keeping_tracker,
+    offer_clip,
+    offer_with_points,
+)
 from lipfold.phrases.packing import unpack_take
 from lipfold.phrases.reading import Reading
 from lipfold.phrases.rehearsal import rehearse
@@ -85,17 +92,22 @@ class Phrasebook(BookContents):
         reader: str | None = None,
         tracker: str | None = None,
         strictness: float | None = None,
+        points: Path | None = None,
         refit: bool = False,
         progress: Progress | None = None,
     ) -> Lesson:
         """Add clips in one transaction. The lesson lists the unusable ones, which do not stop the rest.
 
         `label` and `speaker` override the clips' own. With `ignore`, the clips show what must not be
-        answered. With `split`, each repeats its phrase several times. The model is fitted when it is next
-        needed, or with `refit` before anything is stored.
+        answered. With `split`, each repeats its phrase several times. `points` is a file of corrected
+        contours for a single clip. The model is fitted when it is next needed, or with `refit` before
+        anything is stored.
         """
         labelling = Labelling.of(label, ignore, speaker)
         changes = self._changes(clips, reader, tracker, strictness)
+        if points:
+            listed = offer_with_points(clips, points, labelling, self.takes())
+            return self._teach([listed], changes, split, refit, progress)
         offer = or_clip_error(partial(offer_clip, labelling=labelling, tracker=str(changes["tracker"])))
         return self._teach([*map(offer, clips)], changes, split, refit, progress)
 

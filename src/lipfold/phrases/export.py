@@ -79,6 +79,11 @@ def _write_take(
 
 def export_read_only(fitted: Fitted, settings: Settings, path: Path) -> None:
     """The phrases and the fitted arrays, and nothing else: no takes, voices, speakers or source names."""
+    if fitted.tracker == "aam":
+        raise BookError(
+            "the tracker aam holds a likeness of the face, so it cannot be exported without pictures; "
+            "first run `lipfold teach BOOK --tracker landmarks`"
+        )
     if path.is_file() and path.stat().st_size and not _is_export(path):
         raise InputError(f"{path}: already exists, and is not an earlier export; name another file")
     with replacing(path) as scratch, Database(scratch, READ_ONLY_EXPORT).writing() as store:

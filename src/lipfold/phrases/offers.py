@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import partial
+from pathlib import Path
 from typing import NamedTuple
 
 from lipfold.core.errors import ClipError, InputError
@@ -70,6 +71,22 @@ def offer_clip(clip: Clip, labelling: Labelling, tracker: str) -> Offer:
     source = valid_text(f"{clip.path.absolute().parent.name}/{clip.path.name}{span}")
     track = partial(track_clip, clip, keeping_tracker(tracker))
     return Offer(id, clip.label, clip.speaker, f"{clip.path}{span}", source, track)
+
+
+def offer_with_points(
+    clips: Sequence[Clip], points: Path, labelling: Labelling, held: Sequence[Entry]
+) -> Offer:
+    """One whole clip, whose contours come from a points file in the frames that it lists."""
+    from lipfold.tracking.video import listed_take
+
+    if len(clips) != 1 or clips[0].start or clips[0].end:
+        raise InputError(f"{points}: a points file belongs to one whole clip, so teach that clip alone")
+    offer = offer_clip(clips[0], labelling, "landmarks")
+    if any(entry.id == offer.id for entry in held):
+        raise ClipError(
+            f"{offer.name}: already in the book with other points; remove take {offer.id[:8]} first"
+        )
+    return offer._replace(track=partial(listed_take, clips[0].path, points))
 
 
 def split_offer(offer: Offer) -> list[Offer]:
