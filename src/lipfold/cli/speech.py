@@ -9,9 +9,10 @@ from typer.core import TyperCommand
 
 from lipfold.cli import options
 from lipfold.cli.console import print_json, say, working
+from lipfold.cli.results import print_results
 from lipfold.cli.settings import Set, parse_settings
 from lipfold.cli.wording import counted
-from lipfold.core.errors import ClipError, InputError
+from lipfold.core.errors import InputError
 
 if TYPE_CHECKING:
     from lipfold.speech.model import SpeechModel
@@ -79,21 +80,9 @@ def transcribe(
 
     loaded = _load(model, grammar, lexicon)
     clips = find_clips(sources, sounds=True)
-    failed = False
     with working() as progress:
         results = loaded.transcribe_clips(clips, streams=streams, progress=progress)
-        for clip, result in zip(clips, results, strict=True):
-            if isinstance(result, ClipError):
-                failed = True
-                say(f"error: {result}")
-                if json:
-                    print_json({"path": str(clip.path), "error": str(result)})
-            elif json:
-                print_json({"path": str(clip.path)} | result.to_json())
-            else:
-                print(f"{clip.path}: {result.text}" if len(clips) > 1 else result.text, flush=True)
-    if failed:
-        raise Exit(1)
+        print_results(clips, results, lambda transcript: transcript.text, json=json)
 
 
 class _ManySnrs(TyperCommand):
@@ -138,17 +127,16 @@ def evaluate(
     from lipfold.evaluation.speech_report import KEY, error_table, write_speech_report
     from lipfold.evaluation.tables import as_text
     from lipfold.media.files import check_writable
-    from lipfold.speech.teaching import clips_of
 
     if report:
         check_writable(report)
         inputs = filter(None, (model, manifest, grammar, lexicon, *(noise or [])))
         if report.resolve() in map(Path.resolve, inputs):
             raise InputError(f"{report}: that is an input; name another file to write")
-    loaded, clips = _load(model, grammar, lexicon), clips_of(manifest)
+    loaded = _load(model, grammar, lexicon)
     conditions = noise_conditions(noise or [], snr or [])
     with working() as progress:
-        result = evaluate_speech(loaded, clips, conditions, seed=seed, progress=progress)
+        result = evaluate_speech(loaded, manifest, conditions, seed=seed, progress=progress)
     for error in result.unusable:
         say(f"error: {error}")
     if json:

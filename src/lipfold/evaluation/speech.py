@@ -1,7 +1,7 @@
 """Word error of a speech model in noise: the protocol behind Bregler and Omohundro's Table 1."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -18,14 +18,15 @@ from lipfold.media.noise import add_noise
 from lipfold.media.sound import read_sound
 from lipfold.media.sources import find_clips
 from lipfold.speech.fusion import Evidence
-from lipfold.speech.model import SpeechModel
+from lipfold.speech.model import PathLike, SpeechModel
 from lipfold.speech.recording import Recording, read_recording
-from lipfold.speech.vocabulary import transcript
+from lipfold.speech.teaching import clips_of
+from lipfold.speech.vocabulary import read_transcripts
 from lipfold.speech.words import listed
 
 SNRS = (20.0, 15.0, 10.0, 5.0, 0.0, -5.0, -10.0)
 MOST_DECIBELS = 100
-# `still` is both streams without the lips' changes: the slides' "eigenlips", as `both` is their "delta lips".
+# `still` is both streams without the lips' movement: the slides' "eigenlips". `both` is their "delta lips".
 SYSTEMS = ("audio", "video", "still", "both")
 
 
@@ -40,39 +41,41 @@ class SpeechResult(NamedTuple):
     unusable: list[ClipError]  # Their words count as deleted.
 
 
-def noise_conditions(noises: Sequence[Path], snrs: Sequence[float] = ()) -> list[Condition]:
+def noise_conditions(noises: Sequence[PathLike], snrs: Sequence[float] = ()) -> list[Condition]:
     """Clean, then each noise at each SNR. A noise is a sound or video file, or a folder of them."""
     if snrs and not noises:
         raise InputError("an SNR needs a noise: name a sound file, or a folder of them")
     if not all(math.isfinite(snr) and abs(snr) <= MOST_DECIBELS for snr in snrs):
         raise InputError(f"an SNR runs from -{MOST_DECIBELS} to {MOST_DECIBELS} dB")
-    conditions = [Condition()]
-    for path in noises:
+    conditions, paths = [Condition()], list(map(Path, noises))
+    for path in paths:
         sounds = []
         for clip in find_clips([path], sounds=True):
             if not (sound := read_sound(clip)):
                 raise InputError(f"{clip.path}: no sound to use as noise")
             sounds.append(sound.samples)
-        name = path.resolve().name if [noise.name for noise in noises].count(path.name) == 1 else str(path)
+        name = path.resolve().name if [noise.name for noise in paths].count(path.name) == 1 else str(path)
         conditions += [Condition(name, float(snr), sounds) for snr in snrs or SNRS]
     return conditions
 
 
 def evaluate_speech(
     model: SpeechModel,
-    clips: Sequence[Clip],
+    source: PathLike | Iterable[PathLike | Clip],
     conditions: Sequence[Condition] = (Condition(),),
     *,
     seed: int = 0,
     progress: Progress | None = None,
 ) -> SpeechResult:
-    """Score clips whose labels are their transcripts."""
-    truths = [transcript(clip) for clip in clips]
+    """Score a manifest, or clips whose labels are their transcripts."""
+    clips = clips_of(source)
+    truths = read_transcripts(clips, model.words)
     if unknown := set().union(*truths) - set(model.words):
         raise InputError(f"the model cannot recognise {listed(unknown)}, which the transcripts have")
     hear = or_clip_error(partial(_hear_clip, model, conditions, seed))
     results = list(parallel_map(hear, list(enumerate(clips)), progress=progress, doing="Transcribing"))
-    heard = [[{}] * len(conditions) if isinstance(result, ClipError) else result for result in results]
+    nothing: list[dict[str, str]] = [{}] * len(conditions)
+    heard = [nothing if isinstance(result, ClipError) else result for result in results]
     unusable = [result for result in results if isinstance(result, ClipError)]
     return SpeechResult(score_conditions(model, conditions, truths, heard), unusable)
 
@@ -96,7 +99,7 @@ def hear_conditions(
         if sound and snr is not None:
             rng = np.random.default_rng(seed)  # The same stretch of a noise at every SNR.
             sound = sound._replace(
-                samples=add_noise(sound.samples, noises[rng.integers(len(noises))], snr, rng)
+                samples=add_noise(sound.samples, noises[int(rng.integers(len(noises)))], snr, rng)
             )
         heard = model.evidence(replace(recording, sound=sound), "audio")
         without_changes = text(heard | still, "still" if model.settings.joint else "both")

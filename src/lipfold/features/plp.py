@@ -16,6 +16,10 @@ HOP, WINDOW, FFT_SIZE = RATE // FRAME_RATE, 400, 512
 FREQUENCIES = np.fft.rfftfreq(FFT_SIZE, 1 / RATE)
 RASTA_POLE = 0.94
 N_CRITICAL_BANDS = 21  # About one a Bark.
+N_MEL_BANDS = 56
+SYLLABLE = 10  # Frames.
+LEAST_SWELL = 5.0  # Decibels. Steady noise swells by about half of this.
+MEL_FLOOR = 1e-5  # The least power in a band, as a share of the mean power.
 
 
 def power_spectra(samples: Array) -> Array:
@@ -70,16 +74,26 @@ def all_pole_cepstra(autocorrelations: Array) -> Array:
     return cepstra.T
 
 
-def mel_cepstra(samples: Array, order: int, n_bands: int, floor: float) -> Array:
-    """(frames, 1 + order). `floor` is the least power in a band, as a share of the mean power."""
-    bands = power_spectra(samples) @ _mel_bands(n_bands)
-    cosines = np.cos(np.pi / n_bands * np.outer(np.arange(n_bands) + 0.5, np.arange(order + 1)))
-    return np.log(bands + np.float32(floor * bands.mean() + 1e-30)) @ cosines.astype(np.float32)
+def mel_cepstra(samples: Array, *, order: int) -> Array:
+    """(frames, 1 + order): the cosine transform of the logarithm of the mel spectrum."""
+    bands = power_spectra(samples) @ _mel_bands()
+    cosines = np.cos(np.pi / N_MEL_BANDS * np.outer(np.arange(N_MEL_BANDS) + 0.5, np.arange(order + 1)))
+    return np.log(bands + np.float32(MEL_FLOOR * bands.mean() + 1e-30)) @ cosines.astype(np.float32)
 
 
 def heard_frames(samples: Array) -> Array:
     """Which frames are more than digital silence, as a gap or a muted microphone leaves."""
-    return np.resize(samples, (max(1, len(samples) // HOP), HOP)).any(axis=1)
+    return np.asarray(np.resize(samples, (max(1, len(samples) // HOP), HOP)).any(axis=1))
+
+
+def is_steady(samples: Array) -> bool:
+    """Whether no part of the spectrum ever swells for a syllable's length: hiss or hum, and no voice."""
+    bands = (power_spectra(samples) @ _mel_bands())[heard_frames(samples)][1:-1]
+    if len(bands) < SYLLABLE:
+        return True
+    decibels = 10 * np.log10(bands + MEL_FLOOR * bands.mean() + 1e-30).reshape(len(bands), 8, -1).mean(axis=2)
+    levels = sliding_window_view(decibels, SYLLABLE, axis=0).mean(axis=2)
+    return bool((levels.max(axis=0) - np.percentile(levels, 25, axis=0)).max() < LEAST_SWELL)
 
 
 @cache
@@ -95,10 +109,10 @@ def _critical_bands() -> tuple[Array, Array]:
 
 
 @cache
-def _mel_bands(n_bands: int) -> Array:
+def _mel_bands() -> Array:
     """Triangles (frequencies, bands) from 60 Hz up, tilted to lift the weak high frequencies."""
     mels = np.log1p(FREQUENCIES / 700)
-    edges, spacing = np.linspace(np.log1p(60 / 700), mels[-1], n_bands + 2, retstep=True)
+    edges, spacing = np.linspace(np.log1p(60 / 700), mels[-1], N_MEL_BANDS + 2, retstep=True)
     triangles = np.maximum(0, 1 - np.abs(mels[:, None] - edges[1:-1]) / spacing)
     emphasis = np.abs(1 - 0.97 * np.exp(-2j * np.pi * FREQUENCIES / RATE)) ** 2
     return (triangles * emphasis[:, None]).astype(np.float32)

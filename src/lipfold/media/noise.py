@@ -6,6 +6,8 @@ import numpy as np
 
 from lipfold.core.arrays import Array
 
+ECHO = 4000  # Samples.
+
 
 def add_noise(speech: Array, noise: Array, snr: float, rng: np.random.Generator) -> Array:
     """`speech` with a random stretch of `noise`, looped if need be, `snr` dB weaker over the whole clip."""
@@ -43,12 +45,28 @@ def babble(voices: Sequence[Array], n_talkers: int, length: int, rng: np.random.
     return total
 
 
-def noise_bank(speech: Sequence[Array], length: int, rng: np.random.Generator) -> list[Array]:
-    """Noises to train with, made from nothing but `speech`: steady ones, crowds and single voices."""
+def noise_bank(
+    speech: Sequence[Array], length: int, rng: np.random.Generator
+) -> tuple[list[Array], list[Array]]:
+    """Noises to train with, made from nothing but `speech`: steady ones and crowds, then single voices."""
     voices = [other_voice(speech[index], rng) for index in rng.integers(len(speech), size=200)]
     steady = [coloured_noise(length, rng) for _ in range(80)]
-    crowds = [babble(voices, rng.integers(3, 30), length, rng) for _ in range(120)]
-    return steady + crowds + [babble([voice], 1, length, rng) for voice in voices]
+    crowds = [babble(voices, int(rng.integers(3, 30)), length, rng) for _ in range(120)]
+    return steady + crowds, [babble([voice], 1, length, rng) for voice in voices]
+
+
+def other_room(sound: Array, rng: np.random.Generator) -> Array:
+    """`sound` at 16 kHz with a room's echo, and half the time through a narrower band, as of a telephone."""
+    echo = (
+        rng.standard_normal(ECHO) * np.exp(-np.arange(ECHO) / rng.uniform(150, 1000)) * rng.uniform(0, 0.06)
+    )
+    echo[0] = 1
+    size = 1 << (len(sound) + ECHO).bit_length()
+    spectrum = np.fft.rfft(sound, size) * np.fft.rfft(echo.astype(np.float32), size)
+    if rng.random() < 0.5:
+        hertz = np.linspace(0, 8000, len(spectrum))
+        spectrum[(hertz < rng.uniform(0, 350)) | (hertz > rng.uniform(3400, 8000))] = 0
+    return np.fft.irfft(spectrum)[: len(sound)]
 
 
 def _power(sound: Array) -> float:

@@ -1,11 +1,12 @@
 """A file's sound, on the same clock as its frames."""
 
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 import numpy as np
-from av import AudioFrame, AudioResampler, AudioStream
+from av import AudioFrame, AudioResampler, AudioStream, InvalidDataError
 from av.container import InputContainer
 
 from lipfold.core.arrays import Array
@@ -45,8 +46,8 @@ def read_sound(clip: Clip) -> Sound | None:
     with open_media(clip.path) as container:
         if not container.streams.audio:
             return None
-        stream = container.streams.audio[0]
-        if stream.codec_context is None:
+        stream = next((stream for stream in container.streams.audio if stream.codec_context), None)
+        if stream is None:
             raise ClipError(f"{clip.path}: no decoder for its kind of sound; convert it to AAC or WAV")
         runs = _runs(clip, container, stream)
     return (
@@ -113,7 +114,8 @@ def _runs(clip: Clip, container: InputContainer, stream: AudioStream) -> list[_R
 def _decode(container: InputContainer, stream: AudioStream, wanted_from: float) -> Iterator[AudioFrame]:
     for packet in container.demux(stream):
         if packet.pts is None or (packet.pts + (packet.duration or 0)) * packet.time_base >= wanted_from:
-            yield from packet.decode()
+            with suppress(InvalidDataError):  # A broadcast may start in mid-packet. It leaves a gap.
+                yield from packet.decode()
 
 
 def _joined(sounds: list[Sound]) -> Sound:

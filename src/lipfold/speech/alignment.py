@@ -95,9 +95,8 @@ class Alignment:
             for _ in range(n_rounds):
                 states, n_states = np.concatenate(self.states), len(self.stay)
                 counts = np.bincount(states, minlength=n_states)[:, None] + 1.0
-                means = (
-                    np.stack([np.bincount(states, column, n_states) for column in frames.T], axis=1) / counts
-                )
+                sums = np.array([np.bincount(states, column, n_states) for column in frames.T])
+                means = sums.reshape(-1, n_states).T / counts
                 within = (total - means.T @ (means * counts)) / len(frames) + 0.05 * np.eye(len(total))
                 slopes = np.linalg.solve(within, means.T).astype(np.float32)
                 intercepts = (-0.5 * (means.T * slopes).sum(axis=0)).astype(np.float32)

@@ -18,18 +18,18 @@ from lipfold.speech.settings import SpeechSettings
 # For the mouth, the throat and the flow: components kept as they are, components kept as changes, weight.
 FACE_PARTS = ((24, 40, 1.0), (12, 24, 0.8), (40, 0, 1.0))
 CHANGE_WEIGHT = 4.0
+SOUND_CHANGES = 20  # Of the cepstra, the first are also kept as changes.
 MOST_CLIPS = 300  # More add time to the principal components, not accuracy.
 
 
 def sound_features(sound: Sound, clock: Array, settings: SpeechSettings) -> Array:
+    heard = plp.heard_frames(sound.samples)
     if settings.sound == "rasta-plp":
         features = plp.rasta_plp(sound.samples, order=settings.order)
     else:
-        features = plp.mel_cepstra(sound.samples, settings.order, settings.mel_bands, settings.mel_floor)
-    heard = plp.heard_frames(sound.samples)
-    if settings.sound == "cepstra" and heard.any():
-        features -= features[heard].mean(axis=0)
-    features = np.hstack([features, _changes(features[:, : settings.sound_deltas])])
+        cepstra = plp.mel_cepstra(sound.samples, order=settings.order)
+        cepstra -= cepstra[heard].sum(axis=0) / max(heard.sum(), 1)
+        features = np.hstack([cepstra, _changes(cepstra[:, :SOUND_CHANGES])])
     times = sound.start + (np.arange(len(features)) + 0.5) / plp.FRAME_RATE
     return _blanked(interpolate(times, features, clock), times, heard, clock, 1 / plp.FRAME_RATE)
 
@@ -46,9 +46,7 @@ class LipsEncoder:
         if settings.lips == "eigenlips":
             space = fit_lip_space([lips.images for lips in clips], seed=settings.seed)
             return cls(settings, nest("space", space.to_arrays()))
-        sample = [
-            face_parts(lips.images, settings.face) for lips in clips[:: 1 + len(clips) // (MOST_CLIPS + 1)]
-        ]
+        sample = [face_parts(lips.images) for lips in clips[:: 1 + len(clips) // (MOST_CLIPS + 1)]]
         levels, changes = [], []
         for (n_levels, n_changes, weight), part in zip(FACE_PARTS, zip(*sample, strict=True), strict=True):
             pca = fit_pca(np.concatenate(part), max(n_levels, n_changes))
@@ -62,32 +60,29 @@ class LipsEncoder:
         return cls(settings, arrays | {f"changes{index}": axes for index, axes in enumerate(changes)})
 
     @property
-    def n_levels(self) -> int:
-        """How many of the features are not changes."""
+    def n_still(self) -> int:
+        """How many of the first features tell of grey levels alone, and nothing of movement."""
         if self.settings.lips == "eigenlips":
             return self.settings.eigenlips
-        return sum(axes.shape[1] for name, axes in self.arrays.items() if name.startswith("levels"))
+        return int(self.arrays["levels0"].shape[1] + self.arrays["levels1"].shape[1])
 
     def features(self, lips: Lips, clock: Array, rng: np.random.Generator | None = None) -> Array:
         """With `rng`, as the face might have been framed on another day."""
         settings = self.settings
         if settings.lips == "eigenlips":
             space = LipSpace.from_arrays(unnest("space", self.arrays))
-            options = {"project": settings.project, "interpolation": settings.interpolation}
             features = eigenlips(
-                space, lips.images, lips.times, clock, n_features=settings.eigenlips, deltas=True, **options
-            )
+                space, lips.images, lips.times, clock, n_features=settings.eigenlips, deltas=True,
+                project=settings.project, interpolation=settings.interpolation,
+            )  # fmt: skip
         else:
-            parts = face_parts(lips.images, settings.face, rng)
-            levels, changing = (
-                interpolate(
-                    lips.times,
-                    np.hstack([part @ self.arrays[f"{kind}{i}"] for i, part in enumerate(parts)]),
-                    clock,
-                )
-                for kind in ("levels", "changes")
-            )
-            features = np.hstack([levels, _changes(changing)])
+            parts = face_parts(lips.images, rng)
+
+            def components(kind: str) -> Array:
+                scores = [part @ self.arrays[f"{kind}{index}"] for index, part in enumerate(parts)]
+                return interpolate(lips.times, np.hstack(scores), clock)
+
+            features = np.hstack([components("levels"), _changes(components("changes"))])
         return _blanked(features, lips.times, lips.seen, clock, 1 / LIPS_RATE)
 
 

@@ -1,5 +1,6 @@
 """Weighing sound against lips by how reliable each looks in the clip at hand."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,11 @@ from lipfold.speech.recogniser import EVIDENCE
 from lipfold.speech.topology import SILENCE, Search
 from lipfold.speech.viterbi import viterbi
 
-LEAST_LIKELIHOOD = 0.02  # However sure a stream is, it cannot rule a state out.
-EVEN_ODDS, SLOPE, QUARREL_SLOPE = 0.3, 1.0, 4.0
+# However sure a stream is, it cannot rule a state out. The sound may be sure of another person's words.
+LEAST_HEARD, LEAST_SEEN = 1.0, 0.2
+SHARPNESS = 0.6  # The weights are in proportion to this power of each stream's fit.
+QUARREL, QUARREL_SHARPNESS = 0.5, 8.0  # Below this agreement, one stream is chosen rather than both mixed,
+LIPS_LEAD = 0.3  # and if both fit alike it is the lips: the voice may be anyone's.
 
 
 class Evidence(NamedTuple):
@@ -36,18 +40,37 @@ class Evidence(NamedTuple):
         return np.exp(self.log_likelihoods + self.log_prior)
 
 
-def fuse(sound: Evidence, lips: Evidence, search: Search) -> Array:
+def fuse(sound: Evidence, lips: Evidence, search: Search, most_lag: int) -> Array:
     """The weighted sum of the log-likelihoods. A frame that only one stream has is left to that one."""
+    sound = in_step(sound, lips, most_lag)
     weight = sound_weight(sound, lips, search)
-    weights = np.where(sound.present & lips.present, weight, sound.present).astype(np.float32)[:, None]
-    heard, seen = (np.log(np.exp(stream.log_likelihoods) + LEAST_LIKELIHOOD) for stream in (sound, lips))
-    return weights * heard + (1 - weights) * seen
+    heard = np.log(np.exp(sound.log_likelihoods) + LEAST_HEARD)
+    seen = np.log(np.exp(lips.log_likelihoods) + LEAST_SEEN)
+    alone = sound.log_likelihoods + lips.log_likelihoods  # A missing frame's are zero.
+    return np.where((sound.present & lips.present)[:, None], weight * heard + (1 - weight) * seen, alone)
+
+
+def in_step(sound: Evidence, lips: Evidence, most_lag: int) -> Evidence:
+    """The sound moved by up to `most_lag` frames to where it best agrees with the lips, as cameras drift."""
+    heard, seen = (np.sqrt(one.posteriors[:, SILENCE + 1 :]) * one.present[:, None] for one in (sound, lips))
+    lags = sorted(range(-most_lag, most_lag + 1), key=abs)
+    shifts = (np.clip(np.arange(len(seen)) + lag, 0, len(seen) - 1) for lag in lags)
+    frames = max(shifts, key=lambda frames: float(np.vdot(heard[frames], seen)))
+    return Evidence(sound.log_likelihoods[frames], sound.log_prior, sound.features[frames])
 
 
 def sound_weight(sound: Evidence, lips: Evidence, search: Search) -> float:
-    """From 0 to 1. The more the streams disagree, the more of it goes to the one that fits the grammar."""
-    lead = np.log(fit(sound, search) / fit(lips, search)) - EVEN_ODDS
-    return float(1 / (1 + np.exp(-lead * (SLOPE + QUARREL_SLOPE * (1 - agreement(sound, lips))))))
+    """From 0 to 1."""
+    lead = math.log(fit(sound, search) / fit(lips, search))
+    quarrel = max(0, QUARREL - agreement(sound, lips))
+    return 1 / (1 + math.exp(-SHARPNESS * lead - QUARREL_SHARPNESS * quarrel * (lead - LIPS_LEAD)))
+
+
+def agreement(sound: Evidence, lips: Evidence) -> float:
+    """From 0 to 1: the overlap (Bhattacharyya's) of the two posteriors, where either takes it for speech."""
+    heard, seen = sound.posteriors, lips.posteriors
+    speech = (1 - np.minimum(heard[:, SILENCE], seen[:, SILENCE])) * (sound.present & lips.present)
+    return float(np.sqrt(heard * seen).sum(axis=1) @ speech / (speech.sum() + 1e-6))
 
 
 def fit(stream: Evidence, search: Search) -> float:
@@ -56,10 +79,3 @@ def fit(stream: Evidence, search: Search) -> float:
     states = search.hmm.states[path.places] if path else np.full(len(stream.present), SILENCE)
     spoken = np.flatnonzero((states != SILENCE) & stream.present)
     return float(stream.posteriors[spoken, states[spoken]].sum() + 0.01) / (len(spoken) + 1)
-
-
-def agreement(sound: Evidence, lips: Evidence) -> float:
-    """From 0 to 1: the overlap (Bhattacharyya's) of the two posteriors, where either takes it for speech."""
-    heard, seen = sound.posteriors, lips.posteriors
-    speech = (1 - np.minimum(heard[:, SILENCE], seen[:, SILENCE])) * (sound.present & lips.present)
-    return float(np.sqrt(heard * seen).sum(axis=1) @ speech / (speech.sum() + 1e-6))

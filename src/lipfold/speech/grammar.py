@@ -11,7 +11,7 @@ from lipfold.core.errors import InputError
 from lipfold.speech.jsgf import Choice, Expansion, Reference, Repeat, Rule, Series, Word, parse_jsgf, refuse
 
 START, FINAL = 0, 1
-MAX_ARCS = 50_000
+MAX_ARCS = 20_000
 MAX_DEPTH = 400
 
 

@@ -13,7 +13,7 @@ MAX_CHARACTERS = 1_000_000
 MAX_NESTING = 100
 
 TOKEN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/|\A\#JSGF[^;\n]*;)
+    r"""(?P<skip>\s+|//[^\n]*|/\*.*?\*/|\#JSGF[^;\n]*;)
       | (?P<tag>\{(?:[^\\}]|\\.)*+\})
       | "(?P<quoted>(?:[^\\"\n]|\\.)*+)"
       | <(?P<rule>[^<>\s]+)>
@@ -28,7 +28,7 @@ STRAYS = {
     '"': "a quotation is never closed",
     "{": "a tag is never closed",
     "<": "a rule's name is written <name>, without spaces",
-    "#": "the header is '#JSGF V1.0;', at the very start, and comments start with //",
+    "#": "the header is '#JSGF V1.0;', and comments start with //",
 }
 
 

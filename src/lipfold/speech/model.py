@@ -18,7 +18,7 @@ from lipfold.speech.frontend import LipsEncoder, sound_features
 from lipfold.speech.fusion import Evidence, fuse
 from lipfold.speech.pauses import read_passages
 from lipfold.speech.recogniser import Recogniser, best_words
-from lipfold.speech.recording import Recording
+from lipfold.speech.recording import Recording, trial_recording
 from lipfold.speech.settings import SpeechSettings, changed
 from lipfold.speech.storage import read_model, write_model
 from lipfold.speech.topology import SILENCE, Search
@@ -28,6 +28,7 @@ PathLike: TypeAlias = str | os.PathLike[str]
 
 STREAMS = ("audio", "video", "both")
 PAUSE = 0.2  # Seconds between two sentences, at the least.
+MOST_LAG = 0.2  # Seconds by which the sound may be out of step with its timestamps.
 NO_EVIDENCE = -5.0  # The log-likelihood of speech in a frame with neither sound nor face.
 
 
@@ -80,7 +81,9 @@ class SpeechModel:
             encoder = (
                 LipsEncoder(settings, unnest("lips", arrays)) if "video" in recogniser.networks else None
             )
-            return cls(settings, recogniser, encoder, float(facts["longest"]))
+            model = cls(settings, recogniser, encoder, float(facts["longest"]))
+            model.evidence(trial_recording())  # Arrays of the wrong shape fail here, not on a clip.
+            return model
         except (LookupError, TypeError, ValueError) as error:
             raise BookError(f"{path}: the speech model is damaged: {error}") from None
 
@@ -126,9 +129,9 @@ class SpeechModel:
         return parallel_map(transcribe, clips, progress=progress, doing="Transcribing")
 
     def evidence(self, recording: Recording, streams: str = "both") -> dict[str, Evidence]:
-        """From the `audio` and the `video`, as far as there are any. Lips that never move give none."""
+        """From the `audio` and the `video`, if any: still lips and a steady sound give none."""
         clock, features = recording.clock(self.settings.frame_rate), {}
-        if streams != "video" and recording.sound and "audio" in self.streams:
+        if streams != "video" and recording.sound and recording.voiced and "audio" in self.streams:
             features["audio"] = sound_features(recording.sound, clock, self.settings)
         if streams != "audio" and recording.lips and recording.lips.moved and self.encoder:
             features["video"] = self.encoder.features(recording.lips, clock)
@@ -143,7 +146,7 @@ class SpeechModel:
             scores = streams[0].log_likelihoods.copy()
         else:
             sound, lips = evidence["audio"], evidence["video"]
-            scores = fuse(sound, lips, self._search(several))
+            scores = fuse(sound, lips, self._search(several), round(MOST_LAG * self.settings.frame_rate))
             if network := self.recogniser.networks.get(joint):
                 together = Evidence.of(network, np.hstack([sound.features, lips.features]))
                 scores = np.where(together.present[:, None], together.log_likelihoods, scores)

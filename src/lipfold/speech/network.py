@@ -48,7 +48,7 @@ class Network(NamedTuple):
 
 def present(features: Array) -> Array:
     """Which frames have features."""
-    return ~np.isnan(features).any(axis=1)
+    return np.asarray(~np.isnan(features).any(axis=1))
 
 
 def windows(features: Array, offsets: Array) -> Array:

@@ -24,9 +24,9 @@ LEAST_RISE, MOST_RISE = 4.0, 12.0  # Decibels over the background at which sound
 def read_passages(
     clip: Clip, streams: str, settings: SpeechSettings, longest: float
 ) -> Iterator[tuple[list[Recording], bool]]:
-    """Runs of pieces that touch, none over `longest` seconds; and whether the clip is more than one piece.
+    """Pieces of speech, none over `longest` seconds, a block at a time; and whether the clip was cut.
 
-    Long pauses lie between the runs. Only a block of the video is ever in memory.
+    Long pauses are left out. Only a block of the video is ever in memory.
     """
     sound = None if streams == "video" else read_sound(clip)
     blocks = tracked_blocks(clip, settings) if streams != "audio" else iter(())
@@ -48,10 +48,8 @@ def read_passages(
         if not last and edges and edges[-1][-1] > start:  # Its speech may go on in the next block.
             edges[-1].pop()
             start = edges[-1][-1]
-        for run in edges:
-            pieces = (_piece(take, sound, *span, settings) for span in pairwise(run))
-            if passage := [piece for piece in pieces if piece]:
-                yield passage, True
+        pieces = (_piece(take, sound, *span, settings) for run in edges for span in pairwise(run))
+        yield [piece for piece in pieces if piece], True
         sightings = [sighting for sighting in sightings if sighting.time >= start]
     if not found:
         raise nothing_found(clip, streams)

@@ -58,7 +58,8 @@ class Recogniser:
         lexicon = {word: list(map(tuple, ways)) for word, ways in facts["lexicon"].items()}
         grammar = Grammar(tuple(Arc(*arc) for arc in facts["grammar"]))
         # The compiled search checks no index, and would circle a loop of links that gains in chance.
-        sizes = {len(arrays["stay"]), *(network.layers[-1].shape[1] for network in networks.values())}
+        trials = (network.log_likelihoods(network.mean[None]) for network in networks.values())
+        sizes = {len(arrays["stay"]), *(trial.shape[1] for trial in trials)}
         arcs_sound = all(min(arc.source, arc.target) >= 0 >= arc.log_chance for arc in grammar.arcs)
         if sizes != {topology.n_states} or not arcs_sound or not lexicon.keys() >= set(grammar.words):
             raise ValueError("its parts do not fit together")

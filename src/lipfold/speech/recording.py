@@ -8,14 +8,16 @@ import numpy as np
 from lipfold.core.arrays import Array
 from lipfold.core.errors import ClipError
 from lipfold.features.activity import speech_span
-from lipfold.features.face import steady_face
+from lipfold.features.face import HEIGHT, WIDTH, steady_face
 from lipfold.features.mouth import steady_mouth
+from lipfold.features.plp import is_steady
 from lipfold.media.clip import Clip
 from lipfold.media.frames import read_frames
-from lipfold.media.sound import Sound, is_sound_only, read_sound
+from lipfold.media.length import check_length
+from lipfold.media.sound import RATE, Sound, is_sound_only, read_sound
 from lipfold.speech.settings import SpeechSettings
 from lipfold.tracking.take import Sighting, Take
-from lipfold.tracking.track import LONGEST_CLIP, new_tracker, take_of
+from lipfold.tracking.track import new_tracker, take_of
 
 LIPS_RATE = 25  # Frames a second.
 LONGEST_GAP = 0.3  # Seconds without a face that are filled in rather than left to the sound.
@@ -54,6 +56,10 @@ class Recording:
         return cls(None if take is None else Lips.of(take, settings), sound)
 
     @property
+    def voiced(self) -> bool:
+        return self.sound is not None and not is_steady(self.sound.samples)
+
+    @property
     def span(self) -> tuple[float, float]:
         spans = [(self.sound.start, self.sound.end)] if self.sound else []
         if self.lips:
@@ -66,26 +72,40 @@ class Recording:
         return start + (np.arange(max(1, round((end - start) * rate))) + 0.5) / rate
 
 
+def trial_recording() -> Recording:
+    """Two grey frames and a swelling tone, to try a model on."""
+    lips = Lips(np.arange(2) / LIPS_RATE, np.zeros((2, HEIGHT, WIDTH), np.uint8), np.ones(2, bool))
+    return Recording(
+        lips, Sound(np.sin(np.arange(RATE // 4), dtype=np.float32) * np.geomspace(1e-3, 1, RATE // 4))
+    )
+
+
 def read_recording(clip: Clip, settings: SpeechSettings) -> Recording:
     """One sentence, whole, with whichever streams it has."""
-    sound, sightings = read_sound(clip), []
-    for block, now in tracked_blocks(clip, settings):
-        check_length(clip, now)
+    sightings: list[Sighting] = []
+    start = clip.start or 0.0
+    for block, now in tracked_blocks(clip, settings, one_phrase=True):
         sightings += block
-    check_length(clip, sound.end if sound else 0)
+        check_length(clip.path, now - start, len(sightings))
+    if sound := read_sound(clip):
+        check_length(clip.path, sound.end - start, 0)
     if not sightings and not sound:
         raise nothing_found(clip, "both")
     return Recording.of(take_of(sightings) if sightings else None, sound, settings)
 
 
-def tracked_blocks(clip: Clip, settings: SpeechSettings) -> Iterator[tuple[list[Sighting], float]]:
+def tracked_blocks(
+    clip: Clip, settings: SpeechSettings, *, one_phrase: bool = False
+) -> Iterator[tuple[list[Sighting], float]]:
     """The sightings in each run of frames, and the time reached. A sound file has no runs."""
     if is_sound_only(clip):
         return
-    tracker = new_tracker("none" if clip.path.suffix.lower() == ".mat" else settings.tracker)
+    if is_mouth_array(clip) and settings.tracker != "none":
+        raise ClipError(f"{clip.path}: a mouth alone cannot be mixed with whole faces in one model")
+    tracker = new_tracker(settings.tracker)
     block: list[Sighting] = []
     time = 0.0
-    for count, frame in enumerate(read_frames(clip)):
+    for count, frame in enumerate(read_frames(clip, one_phrase=one_phrase)):
         if count and count % FRAMES_A_BLOCK == 0:
             yield block, time
             block = []
@@ -95,12 +115,8 @@ def tracked_blocks(clip: Clip, settings: SpeechSettings) -> Iterator[tuple[list[
     yield block, time
 
 
-def check_length(clip: Clip, end: float) -> None:
-    if end - (clip.start or 0) > LONGEST_CLIP:
-        raise ClipError(
-            f"{clip.path}: longer than the limit of {LONGEST_CLIP:.0f} seconds for one transcript; "
-            "give each sentence a start and an end in the manifest"
-        )
+def is_mouth_array(clip: Clip) -> bool:
+    return clip.path.suffix.lower() == ".mat"
 
 
 def nothing_found(clip: Clip, streams: str) -> ClipError:

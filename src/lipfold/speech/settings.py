@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
 from typing import Any, TypeVar
 
 from lipfold.core.errors import InputError, check_choice
-from lipfold.features.face import FaceSettings
+from lipfold.features.plp import N_MEL_BANDS
 from lipfold.manifold.interpolation import METHODS
 
 Settings = TypeVar("Settings")
@@ -19,19 +19,19 @@ def _check_ranges(settings: object, **ranges: tuple[float, float]) -> None:
 
 @dataclass(frozen=True)
 class NetworkSettings:
-    window: int = 9  # Frames that the network sees,
-    stride: int = 2  # this far apart.
+    window: int = 11  # Frames that the network sees,
+    stride: int = 1  # this far apart.
     hidden: tuple[int, ...] = (384, 384)
     epochs: int = 24
     share: float = 0.5  # Of all frames, drawn in each epoch.
     min_steps: int = 10  # In each epoch, however few the frames.
     batch: int = 256
     learning_rate: float = 3e-3
-    decay: float = 0.1
+    decay: float = 0.2
     dropout: float = 0.05
     input_dropout: float = 0.0
     frame_dropout: float = 0.0
-    mixup: float = 0.0  # The largest share of another example that is blended into each.
+    mixup: float = 0.15  # The largest share of another example that is blended into each.
     tempo: float = 0.15  # Windows are stretched by up to exp(tempo) either way.
     keep_scales: bool = False  # Scale all features alike, rather than each to unit spread.
 
@@ -45,8 +45,8 @@ class NetworkSettings:
 
 
 LIPS_NETWORK = NetworkSettings(
-    hidden=(320, 320), decay=0.7, dropout=0.15, input_dropout=0.15, frame_dropout=0.1, mixup=0.4, tempo=0.3,
-    keep_scales=True,
+    window=9, stride=2, hidden=(320, 320), decay=0.7, dropout=0.15, input_dropout=0.15, frame_dropout=0.1,
+    mixup=0.4, tempo=0.3, keep_scales=True,
 )  # fmt: skip
 
 
@@ -62,18 +62,14 @@ class SpeechSettings:
 
     sound: str = "cepstra"  # Or "rasta-plp".
     order: int = 39  # Cepstra after the energy.
-    sound_deltas: int = 20
-    mel_bands: int = 56
-    mel_floor: float = 1e-4
     add_noise: bool = True  # Train on the clips mixed with made-up noise and with each other.
     sound_network: NetworkSettings = field(default_factory=NetworkSettings)  # Joint networks' too.
 
     tracker: str = "landmarks"  # Or "none".
     lips: str = "face"  # Or "eigenlips".
-    face: FaceSettings = field(default_factory=FaceSettings)
-    eigenlips: int = 10
-    project: bool = False
-    interpolation: str = "linear"
+    eigenlips: int = 10  # This and the next two are for eigenlips only.
+    project: bool = False  # Move each mouth onto the manifold of lips.
+    interpolation: str = "linear"  # Or a way along the manifold, between frames.
     lips_network: NetworkSettings = LIPS_NETWORK
 
     def __post_init__(self) -> None:
@@ -84,18 +80,17 @@ class SpeechSettings:
         check_choice("lips", self.lips, ("face", "eigenlips"))
         check_choice("interpolation", self.interpolation, ("linear", *METHODS))
         _check_ranges(self, state_seconds=(1 / self.frame_rate, 1), seed=(0, 2**32 - 1), eigenlips=(1, 32))
-        _check_ranges(self, mel_bands=(2, 80), mel_floor=(0, 1), sound_deltas=(0, 80))
-        _check_ranges(self, order=(1, 20 if self.sound == "rasta-plp" else self.mel_bands - 1))
+        _check_ranges(self, order=(1, 20 if self.sound == "rasta-plp" else N_MEL_BANDS - 1))
+        if self.lips != "eigenlips" and (self.project or self.interpolation != "linear"):
+            raise InputError("the manifold's settings, project and interpolation, need lips=eigenlips")
 
 
-_SLIDES_NETWORK = NetworkSettings(
-    window=19, stride=1, hidden=(256,), epochs=16, share=0.3, dropout=0, tempo=0
-)
+_SLIDES_NETWORK = NetworkSettings(window=19, hidden=(256,), epochs=16, share=0.3, dropout=0, mixup=0, tempo=0)
 PRESETS = {
     "default": SpeechSettings(),
     "slides": SpeechSettings(
         units="phones", frame_rate=100, state_seconds=0.025, tied=True, joint=True,
-        sound="rasta-plp", order=8, sound_deltas=0, add_noise=False, sound_network=_SLIDES_NETWORK,
+        sound="rasta-plp", order=8, add_noise=False, sound_network=_SLIDES_NETWORK,
         lips="eigenlips", project=True, interpolation="snake", lips_network=_SLIDES_NETWORK,
     ),
 }  # fmt: skip
@@ -106,6 +101,8 @@ def speech_settings(preset: str = "default", **changes: Any) -> SpeechSettings:
     check_choice("preset", preset, PRESETS)
     if changes.get("sound") == "rasta-plp":
         changes.setdefault("order", PRESETS["slides"].order)
+    if changes.get("lips") == "face":
+        changes = {"project": False, "interpolation": "linear"} | changes
     shared = {name: changes.pop(name) for name in asdict(LIPS_NETWORK) if name in changes}
     nested: dict[str, Any] = {"sound_network": dict(shared), "lips_network": dict(shared)}
     for name, value in changes.items():

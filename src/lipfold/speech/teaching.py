@@ -17,7 +17,7 @@ from lipfold.speech.frontend import LipsEncoder
 from lipfold.speech.grammar import Grammar
 from lipfold.speech.lexicon import Lexicon
 from lipfold.speech.model import PathLike, SpeechModel
-from lipfold.speech.recording import Recording, read_recording
+from lipfold.speech.recording import Recording, is_mouth_array, read_recording
 from lipfold.speech.settings import SpeechSettings, speech_settings
 from lipfold.speech.training import flat_start, timed_spans, train_recogniser
 from lipfold.speech.views import training_views
@@ -25,8 +25,8 @@ from lipfold.speech.vocabulary import (
     check_sayable,
     pronunciations,
     read_grammar,
+    read_transcripts,
     trained_units,
-    transcript,
     word_times,
 )
 
@@ -43,15 +43,19 @@ def train_model(
     changes: dict[str, Any],
     progress: Progress | None,
 ) -> SpeechModel:
-    settings = speech_settings(preset, **({"units": "phones"} if lexicon_file else {}) | changes)
     clips = clips_of(source)
-    transcripts = [transcript(clip) for clip in clips]
-    grammar = read_grammar(grammar_file) if grammar_file else Grammar.word_loop(transcripts)
+    implied = {"units": "phones"} if lexicon_file else {}
+    if all(map(is_mouth_array, clips)):
+        implied["tracker"] = "none"
+    settings = speech_settings(preset, **implied | changes)
+    grammar = read_grammar(grammar_file) if grammar_file else None
+    transcripts = read_transcripts(clips, grammar.words if grammar else ())
+    grammar = grammar or Grammar.word_loop(transcripts)
     lexicon = pronunciations(sorted(set(grammar.words).union(*transcripts)), settings.units, lexicon_file)
     check_sayable(grammar.words, lexicon, trained_units(transcripts, lexicon))
-    times = [word_times(clip) if settings.use_times else None for clip in clips]
+    times = list(map(word_times, clips, transcripts)) if settings.use_times else [None] * len(clips)
 
-    read = or_clip_error(partial(read_recording, settings=settings))
+    read = or_clip_error(partial(_read_example, settings=settings))
     results = list(parallel_map(read, clips, progress=progress, doing="Tracking"))
     if errors := [str(result) for result in results if isinstance(result, ClipError)]:
         heading = f"{len(errors)} of {len(clips)} clips cannot be used, so nothing was trained:"
@@ -69,11 +73,9 @@ def fit_model(
     settings: SpeechSettings,
     progress: Progress | None = None,
 ) -> SpeechModel:
-    moving = [recording.lips for recording in recordings if recording.lips and recording.lips.moved]
+    moving = [recording.lips for recording in recordings if recording.lips]
     encoder = LipsEncoder.fit(moving, settings) if moving else None
     views = training_views(recordings, encoder, settings)
-    if not views:
-        raise InputError("the clips have no sound and their lips never move, so there is nothing to learn")
     rate = settings.frame_rate
     known = [
         timed_spans(words, recording.clock(rate)) for words, recording in zip(times, recordings, strict=True)
@@ -89,6 +91,15 @@ def fit_model(
     recogniser = train_recogniser(views, alignment, grammar, seed=settings.seed, progress=progress)
     usual = np.percentile([np.ptp(recording.span) for recording in recordings], 90)
     return SpeechModel(settings, recogniser, encoder, float(np.clip(LONGER * usual, *LONGEST)))
+
+
+def _read_example(clip: Clip, settings: SpeechSettings) -> Recording:
+    recording = read_recording(clip, settings)
+    lips = recording.lips if recording.lips and recording.lips.moved else None
+    sound = recording.sound if recording.voiced else None
+    if not (lips or sound):
+        raise ClipError(f"{clip.path}: no lips that move, and no voice")
+    return Recording(lips, sound)
 
 
 def clips_of(source: PathLike | Iterable[PathLike | Clip]) -> list[Clip]:

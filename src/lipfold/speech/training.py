@@ -1,14 +1,16 @@
 """From clips' features and transcripts to a recogniser."""
 
 from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
+from joblib import cpu_count
 from threadpoolctl import threadpool_limits
 
 from lipfold.core.arrays import Array
-from lipfold.core.parallel import Progress, parallel_map
+from lipfold.core.parallel import Progress
 from lipfold.media.alignments import TimedWord
 from lipfold.speech.alignment import Alignment, guide_features, share_out, spoken_frames
 from lipfold.speech.grammar import Grammar
@@ -17,7 +19,7 @@ from lipfold.speech.lexicon import Lexicon
 from lipfold.speech.network import Network
 from lipfold.speech.recogniser import Recogniser
 from lipfold.speech.settings import NetworkSettings
-from lipfold.speech.topology import Span
+from lipfold.speech.topology import SILENCE, Span
 
 STAGES = 6  # Training stops this often to tell its progress,
 REALIGN_AFTER = 2  # and after this stage the networks realign the clips, before they know them by heart.
@@ -29,6 +31,7 @@ class View(NamedTuple):
     sequences: Sequence[Array]  # float32 (frames, features) for each clip; a row of NaN where there are none
     settings: NetworkSettings
     vary: Callable[[int], Sequence[Array]] | None = None  # The same clips as they are in a given epoch.
+    silences: Sequence[Array] = ()  # More sequences, in which nothing is said.
     aligns: bool = True  # False for a view that only repeats others.
 
 
@@ -81,8 +84,10 @@ def train_recogniser(
 
     def learn(stage: int, name: str) -> None:
         view = views[name]
+        silent = [np.full(len(sequence), SILENCE) for sequence in view.silences]
         for epoch in np.array_split(range(view.settings.epochs), STAGES)[stage].tolist():
-            learners[name].epoch(view.vary(epoch) if view.vary else view.sequences, alignment.states)
+            sequences = view.vary(epoch) if view.vary else view.sequences
+            learners[name].epoch([*sequences, *view.silences], [*alignment.states, *silent])
 
     def scores(clip: int) -> Array:
         aligning = [name for name in views if views[name].aligns]
@@ -91,11 +96,12 @@ def train_recogniser(
         )
 
     # One network a core is quicker than all cores on each, and gives the same model on any number of them.
-    with threadpool_limits(1, "blas"):
+    # The learners change in place, so they stay in this process whatever backend joblib has been given.
+    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(len(views), cpu_count())) as pool:
         for stage in range(STAGES):
             if stage == REALIGN_AFTER:
                 alignment.realign(map(scores, range(len(alignment.states))))
-            list(parallel_map(partial(learn, stage), list(views)))
+            list(pool.map(partial(learn, stage), views))
             if progress:
                 progress("Training", stage + 1, STAGES)
     # Rounded as they are stored, so that saving changes nothing.

@@ -7,15 +7,16 @@ from functools import cache
 import numpy as np
 
 from lipfold.core.arrays import Array
-from lipfold.media.noise import add_noise, noise_bank
-from lipfold.media.sound import RATE
+from lipfold.media.noise import add_noise, noise_bank, other_room
+from lipfold.media.sound import RATE, Sound
 from lipfold.speech.frontend import LipsEncoder, sound_features
 from lipfold.speech.recording import Recording
 from lipfold.speech.settings import NetworkSettings, SpeechSettings
 from lipfold.speech.training import View
 
 CLEAN_SHARE = 0.15
-SNRS = (-5.0, 25.0)
+ROOM_SHARE = 0.1
+SNRS = (-5.0, 30.0)
 NOISE_SECONDS = 4
 FRAMINGS = 6  # Each costs as much as two epochs, so they are used in turn.
 
@@ -25,7 +26,7 @@ def training_views(
 ) -> dict[str, View]:
     """`audio` and `video`, as far as any clip has them, and for a joint model `both`.
 
-    `still` is the last of these without the lips' changes. Only the evaluation's table needs it.
+    `still` is the last of these without the lips' movement. Only the evaluation's table needs it.
     """
     clocks = [recording.clock(settings.frame_rate) for recording in recordings]
     views = {}
@@ -37,10 +38,10 @@ def training_views(
         if settings.joint:
             both = [views["audio"], views["video"]]
             views["both"] = _joined(both, None, settings.sound_network)
-            views["still"] = _joined(both, encoder.n_levels, settings.sound_network)
+            views["still"] = _joined(both, encoder.n_still, settings.sound_network)
         else:
             shorter = replace(settings.lips_network, epochs=(settings.lips_network.epochs + 1) // 2)
-            views["still"] = _joined([views["video"]], encoder.n_levels, shorter)
+            views["still"] = _joined([views["video"]], encoder.n_still, shorter)
     return views
 
 
@@ -52,17 +53,24 @@ def _sound_view(recordings: Sequence[Recording], clocks: Sequence[Array], settin
     if not settings.add_noise:
         return View(clean, settings.sound_network)
     speech = [sound.samples for sound in sounds if sound]
-    noises = noise_bank(speech, NOISE_SECONDS * RATE, np.random.default_rng(settings.seed))
+    rng = np.random.default_rng(settings.seed)
+    backgrounds, voices = noise_bank(speech, NOISE_SECONDS * RATE, rng)
+    noises = backgrounds + voices
 
     def noisy(epoch: int) -> list[Array]:
         rng, result = np.random.default_rng([settings.seed, epoch, 1]), list(clean)
         for index, sound in enumerate(sounds):
             if sound and rng.random() > CLEAN_SHARE:
                 samples = add_noise(sound.samples, noises[rng.integers(len(noises))], rng.uniform(*SNRS), rng)
+                samples = other_room(samples, rng) if rng.random() < ROOM_SHARE else samples
                 result[index] = sound_features(sound._replace(samples=samples), clocks[index], settings)
         return result
 
-    return View(clean, settings.sound_network, noisy)
+    # Without these, a clip of nothing but noise would be brought up to the level of speech and given words.
+    drawn = rng.permutation(len(backgrounds))[: 8 + len(speech) // 6]
+    alone = [Recording(None, Sound(backgrounds[index][:RATE])) for index in drawn]
+    silences = [sound_features(r.sound, r.clock(settings.frame_rate), settings) for r in alone if r.sound]
+    return View(clean, settings.sound_network, noisy, silences)
 
 
 def _lips_view(recordings: Sequence[Recording], clocks: Sequence[Array], encoder: LipsEncoder) -> View:
@@ -72,7 +80,9 @@ def _lips_view(recordings: Sequence[Recording], clocks: Sequence[Array], encoder
     def framed(framing: int) -> list[Array]:
         rng = np.random.default_rng([settings.seed, framing, 2]) if framing else None
         pairs = zip(recordings, clocks, strict=True)
-        return _filled([r.lips and encoder.features(r.lips, clock, rng) for r, clock in pairs], clocks)
+        return _filled(
+            [encoder.features(r.lips, clock, rng) if r.lips else None for r, clock in pairs], clocks
+        )
 
     n_framings = FRAMINGS if settings.lips == "face" else 1
     return View(framed(0), settings.lips_network, lambda epoch: framed(epoch % n_framings))

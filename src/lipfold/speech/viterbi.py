@@ -34,32 +34,29 @@ class BestPath(NamedTuple):
 def viterbi(scores: Array, hmm: Hmm) -> BestPath | None:
     """The best path for log-likelihoods (frames, states), or None if no path has that many frames."""
     n_nodes = 1 + int(max(hmm.sources.max(), hmm.targets.max()))
-    score, places, arrivals = _search(np.ascontiguousarray(scores, np.float32), n_nodes, *hmm)
-    return BestPath(score, places, arrivals) if score > IMPOSSIBLE / 2 else None
+    lengths, n_frames = np.diff(hmm.bounds), len(scores)
+    # Allocating here rather than in the kernel shortens the first run, which compiles it.
+    arrived = np.zeros((n_frames, len(hmm.states)), bool)
+    came_by = np.zeros((n_frames + 1, n_nodes), np.int32)
+    at_place, at_node = np.full(len(hmm.states), IMPOSSIBLE), np.full(n_nodes, IMPOSSIBLE)
+    links, chains = np.flatnonzero(lengths == 0), np.flatnonzero(lengths)
+    _search(np.ascontiguousarray(scores, np.float32), hmm, links, chains, at_place, at_node, arrived, came_by)
+    if not at_node[1] > IMPOSSIBLE / 2:
+        return None
+    path = BestPath(float(at_node[1]), np.zeros(n_frames, np.int32), np.zeros(n_frames, bool))
+    _trace_back(hmm, arrived, came_by, path.places, path.arrivals)
+    return path
 
 
 @kernel
 def _search(
-    scores: Array,
-    n_nodes: int,
-    sources: Array,
-    targets: Array,
-    chances: Array,
-    bounds: Array,
-    states: Array,
-    stay: Array,
-    leave: Array,
-) -> tuple[float, Array, Array]:
-    n_frames = len(scores)
-    links = np.nonzero(bounds[1:] == bounds[:-1])[0]
-    chains = np.nonzero(bounds[1:] > bounds[:-1])[0]
-    arrived = np.zeros((n_frames, len(states)), np.bool_)
-    came_by = np.zeros((n_frames + 1, n_nodes), np.int32)
-    at_place = np.full(len(states), IMPOSSIBLE)
-    at_node = np.full(n_nodes, IMPOSSIBLE)
+    scores: Array, hmm: Hmm, links: Array, chains: Array, at_place: Array, at_node: Array,
+    arrived: Array, came_by: Array,
+) -> None:  # fmt: skip
+    sources, targets, chances, bounds, states, stay, leave = hmm
     at_node[0] = 0.0
     _follow_links(at_node, came_by[0], links, sources, targets, chances)
-    for frame in range(n_frames):
+    for frame in range(len(scores)):
         for arc in chains:
             arriving = at_node[sources[arc]] + chances[arc]
             for place in range(bounds[arc], bounds[arc + 1]):
@@ -76,17 +73,18 @@ def _search(
                 came_by[frame + 1, targets[arc]] = arc
         _follow_links(at_node, came_by[frame + 1], links, sources, targets, chances)
 
-    places, arrivals = np.zeros(n_frames, np.int32), np.zeros(n_frames, np.bool_)
-    node, frame = 1, n_frames
-    while frame > 0 and at_node[1] > IMPOSSIBLE / 2:
+
+@kernel
+def _trace_back(hmm: Hmm, arrived: Array, came_by: Array, places: Array, arrivals: Array) -> None:
+    node, frame, bounds = 1, len(places), hmm.bounds
+    while frame > 0:
         arc = came_by[frame, node]
         place = bounds[arc + 1] - 1
         while place >= bounds[arc]:
             frame -= 1
             places[frame], arrivals[frame] = place, arrived[frame, place]
             place -= arrivals[frame]
-        node = sources[arc]
-    return at_node[1], places, arrivals
+        node = hmm.sources[arc]
 
 
 @kernel

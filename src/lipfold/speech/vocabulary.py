@@ -10,24 +10,25 @@ from lipfold.media.files import read_text
 from lipfold.speech.grammar import Grammar
 from lipfold.speech.jsgf import MAX_CHARACTERS
 from lipfold.speech.lexicon import Lexicon, english_lexicon, read_lexicon, whole_words
-from lipfold.speech.words import listed, split_words
+from lipfold.speech.words import listed, respelled, split_words
 
 
-def transcript(clip: Clip) -> list[str]:
-    words = split_words(clip.label or "")
-    if not words:
-        raise InputError(f"{clip.path}: no transcript; give it in the `label` column of a manifest")
-    return words
+def read_transcripts(clips: Sequence[Clip], known: Collection[str] = ()) -> list[list[str]]:
+    """The words of each clip's label, spelled as the `known` words are."""
+    transcripts = respelled([split_words(clip.label or "") for clip in clips], known)
+    if [] in transcripts:
+        path = clips[transcripts.index([])].path
+        raise InputError(f"{path}: no transcript; give it in the `label` column of a manifest")
+    return transcripts
 
 
-def word_times(clip: Clip) -> list[TimedWord] | None:
+def word_times(clip: Clip, words: Sequence[str]) -> list[TimedWord] | None:
     """The transcript's words with their times, if the clip has an `.align` file beside it."""
     path = clip.path.with_suffix(".align") if clip.path.name else None
     if path is None or not path.is_file():
         return None
     middles = (((word.start + word.end) / 2, word) for word in read_alignment(path))
     timed = [word for middle, word in middles if not (clip.starts_after(middle) or clip.ends_before(middle))]
-    words = transcript(clip)
     if len(timed) != len(words):
         raise InputError(
             f"{path}: {len(timed)} words, but the transcript has {len(words)}; "
