@@ -39,40 +39,56 @@ class Sequences(NamedTuple):
 
 
 @kernel
-def _accumulate(costs: Array, totals: Array, stall: float) -> None:
-    """totals[i + 1, j + 1] becomes the cheapest path's cost up to (i, j). A diagonal step counts twice."""
+def _accumulate(costs: Array, totals: Array, stall: float, skip: float) -> tuple[float, int, int]:
+    """The cheapest path's cost, and the frames that it uses of each sequence.
+
+    totals[i + 1, j + 1] becomes the cheapest path's cost up to (i, j). A diagonal step counts twice.
+    """
     rows, columns = costs.shape
-    totals[0, : columns + 1] = np.inf
     totals[0, 0] = 0
+    for j in range(1, columns + 1):
+        totals[0, j] = j * skip
     for i in range(rows):
-        left = totals[i + 1, 0] = np.inf
+        left = totals[i + 1, 0] = (i + 1) * skip
         for j in range(columns):
             cost = costs[i, j]
             left = min(min(totals[i, j] + cost, totals[i, j + 1] + stall) + cost, left + (cost + stall))
             totals[i + 1, j + 1] = left
+    best, last_row, last_column = totals[rows, columns], rows, columns
+    for i in range(1, rows):
+        total = totals[i, columns] + (rows - i) * skip
+        if total < best:
+            best, last_row, last_column = total, i, columns
+    for j in range(1, columns):
+        total = totals[rows, j] + (columns - j) * skip
+        if total < best:
+            best, last_row, last_column = total, rows, j
+    return best, last_row, last_column
 
 
 @kernel
-def warp_distances(costs: Array, bounds: Array, stall: float) -> Array:
+def warp_distances(costs: Array, bounds: Array, stall: float, skip: float = np.inf) -> Array:
     """The mean cost along the best path through each block of columns of `costs` (frames, all frames).
 
-    A step that advances only one of the two sequences costs `stall` more.
+    A step that advances only one of the two sequences costs `stall` more. Frames at either end may be
+    left out, at `skip` each.
     """
     distances = np.empty(len(bounds) - 1, np.float32)
-    totals = np.empty((len(costs) + 1, np.diff(bounds).max() + 1))
+    longest = 0
     for block in range(len(distances)):
-        columns = bounds[block + 1] - bounds[block]
-        _accumulate(costs[:, bounds[block] : bounds[block + 1]], totals, stall)
-        distances[block] = totals[len(costs), columns] / (len(costs) + columns)
+        longest = max(longest, bounds[block + 1] - bounds[block])
+    totals = np.empty((len(costs) + 1, longest + 1))
+    for block in range(len(distances)):
+        part = costs[:, bounds[block] : bounds[block + 1]]
+        distances[block] = _accumulate(part, totals, stall, skip)[0] / (len(costs) + part.shape[1])
     return distances
 
 
 @kernel
-def warp_path(costs: Array, stall: float) -> Array:
+def warp_path(costs: Array, stall: float, skip: float = np.inf) -> Array:
     """The (steps, 2) frame pairs of the best path through `costs`."""
-    i, j = costs.shape
-    totals = np.empty((i + 1, j + 1))
-    _accumulate(costs, totals, stall)
+    totals = np.empty((costs.shape[0] + 1, costs.shape[1] + 1))
+    _, i, j = _accumulate(costs, totals, stall, skip)
     path = np.empty((i + j, 2), np.int64)
     step = len(path)
     while i > 0 and j > 0:

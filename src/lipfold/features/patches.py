@@ -9,13 +9,13 @@ LBP_BINS = 10
 
 
 @kernel
-def hog_patches(images: Array, corners: Array, size: int, bins: int, signed: bool) -> Array:
-    """Mean gradient magnitude by direction: (frames, patches, bins), over 360 degrees if `signed`, else 180.
+def hog_patches(images: Array, corners: Array, size: int, bins: int) -> Array:
+    """Mean gradient magnitude by direction: (frames, patches, bins), over 180 degrees.
 
     `images` is float32 (frames, height, width); `corners` (frames, patches, 2) holds top-left x and y.
     """
     frames, height, width = images.shape
-    angles = np.arange(1, bins // 2 if signed else bins) * (2 if signed else 1) * np.pi / bins
+    angles = np.arange(1, bins) * np.pi / bins
     cosines, sines = np.cos(angles).astype(np.float32), np.sin(angles).astype(np.float32)
     dx, dy = np.zeros((height, width), np.float32), np.zeros((height, width), np.float32)
     across, down = dx.ravel(), dy.ravel()
@@ -33,7 +33,7 @@ def hog_patches(images: Array, corners: Array, size: int, bins: int, signed: boo
             u, v = across[i], down[i]
             flip = (v < 0) | ((v == 0) & (u < 0))
             lengths[i] = np.sqrt(u * u + v * v) / np.float32(size * size)
-            directions[i] = bins // 2 if flip & signed else 0
+            directions[i] = 0
             across[i], down[i] = (-u if flip else u), abs(v)
         # Counting the bin edges that a gradient has passed needs no arctangent.
         for edge in range(len(angles)):

@@ -11,6 +11,7 @@ from lipfold.core.arrays import Array, Arrays
 from lipfold.core.errors import ClipError, InputError, check_choice
 from lipfold.media.clip import Clip, Frame
 from lipfold.media.frames import read_frames
+from lipfold.media.length import check_length
 from lipfold.tracking.landmarks import SAME_SIZE, LandmarkTracker
 from lipfold.tracking.pose import Pose
 from lipfold.tracking.take import Sighting, Take, Tracker
@@ -18,8 +19,6 @@ from lipfold.tracking.take import Sighting, Take, Tracker
 TRACKERS = ("landmarks", "snake", "aam", "none")
 LEARNED_TRACKERS = ("snake", "aam")
 TRACKING_VERSION = 1  # Changes whenever the same clip would give another take.
-LONGEST_CLIP = 120.0  # Seconds.
-MOST_FRAMES = 15_000
 LARGEST_GIVEN_SIDE = 256  # Pixels. A larger mouth clip is shrunk to this.
 
 
@@ -32,6 +31,8 @@ class AsGiven:
         if scale < 1:
             size = max(1, round(picture.shape[1] * scale)), max(1, round(picture.shape[0] * scale))
             picture = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+        else:
+            picture = picture.copy()  # A camera may fill the same array again.
         if depth is not None:
             depth = cv2.resize(depth, picture.shape[1::-1], interpolation=cv2.INTER_NEAREST)
         return Sighting(frame.time, picture, scale * np.eye(2, 3), np.empty((0, 2), np.float32), True, depth)
@@ -67,7 +68,7 @@ def new_tracker(name: str, learned: Arrays | None = None, *, guide: Tracker | No
 
 def track_clip(clip: Clip, tracker: str = "landmarks", learned: Arrays | None = None) -> Take:
     name = "none" if clip.path.suffix.lower() == ".mat" else tracker
-    return track_frames(read_frames(clip), new_tracker(name, learned), name=str(clip.path))
+    return track_frames(read_frames(clip, one_phrase=True), new_tracker(name, learned), name=str(clip.path))
 
 
 def retrack(take: Take, name: str, learned: Arrays) -> Take:
@@ -86,11 +87,7 @@ def track_frames(frames: Iterable[Frame], tracker: Tracker, *, name: str) -> Tak
     sightings, start = [], None
     for count, frame in enumerate(frames, 1):
         start = frame.time if start is None else start
-        if frame.time - start > LONGEST_CLIP or count > MOST_FRAMES:
-            raise ClipError(
-                f"{name}: longer than the limit of {LONGEST_CLIP:.0f} seconds or {MOST_FRAMES:,} frames for "
-                "one phrase; give a start and an end in a manifest, or use `lipfold watch`"
-            )
+        check_length(name, frame.time - start, count)
         if sighting := tracker.push(frame):
             sightings.append(sighting)
     if start is None:
