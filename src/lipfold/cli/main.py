@@ -1,7 +1,7 @@
 """The `lipfold` program. Command modules import their heavy dependencies only when they run."""
 
+import os
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -23,8 +23,6 @@ def build_program() -> typer.Typer:
     )
     program.callback()(lambda: None)
     for name in COMMANDS:
-        if not find_spec(f"lipfold.cli.{name}"):
-            continue
         command = import_module(f"lipfold.cli.{name}").command
         if isinstance(command, typer.Typer):
             program.add_typer(command, name=name)
@@ -34,6 +32,8 @@ def build_program() -> typer.Typer:
 
 
 def main() -> None:
+    # Clips and folds fill the cores, and OpenBLAS's own threads would only spin beside them.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     prepare_streams()
     try:
         build_program()(prog_name="lipfold")

@@ -9,9 +9,11 @@ from lipfold.phrases.aligned import Study
 from lipfold.phrases.certainty import nearness
 
 USUAL_DISTANCE = 0.77  # Between two phrases; a book with few has too few pairs to tell its own.
-ALIKE = 0.7  # Of the usual distance.
-SUSPECT = 1.1  # How much further a take must lie from its own phrase than from another.
-CLEAR = 0.7  # A take this much nearer to its own phrase than to any other is as safe as can be told.
+ALIKE = 0.72  # Of the usual distance.
+
+# A take's doubt is its distance from the rest of its phrase, over that from the nearest other phrase.
+CLEAR, LOST = 0.72, 1.05
+SUSPECT, SUSPECT_OVER_MEDIAN = 0.97, 1.38
 ENOUGH_TAKES = 3
 WEAK = 0.6
 
@@ -25,28 +27,35 @@ class Advice(NamedTuple):
 
 def advise(study: Study, phrases: list[str]) -> Advice:
     """Labels past the last of `phrases` belong to takes that are to be ignored."""
-    numbers = range(len(phrases))
-    template_labels = study.labels[study.templates]
-    others = study.plain_distances.copy()
-    others[study.templates, np.arange(len(study.templates))] = np.inf
-    nearest = np.column_stack([others[:, template_labels == label].min(axis=1) for label in numbers])
-
-    strengths, suspects = {}, []
+    rivals, doubts = _doubts(study, len(phrases))
+    judged = ~np.isnan(doubts)
+    limit = max(SUSPECT, SUSPECT_OVER_MEDIAN * np.median(doubts[judged])) if judged.any() else np.inf
+    suspect = (doubts > limit) & (rivals != study.labels)
+    for take in np.flatnonzero(suspect):  # One wrong take casts doubt on the others of its phrase too.
+        suspect[take] = doubts[take] == doubts[study.labels == study.labels[take]].max()
+    safety = np.interp(np.nan_to_num(doubts), (CLEAR, LOST), (1, 0))
+    strengths = {}
     for label, phrase in enumerate(phrases):
-        takes = np.flatnonzero(study.labels == label)
-        rivals = np.where(np.arange(len(phrases)) == label, USUAL_DISTANCE, nearest[takes])
-        ratios = nearest[takes, label] / (rivals.min(axis=1) + 1e-6) if len(takes) > 1 else np.array([CLEAR])
-        safety = np.mean(np.interp(ratios, (CLEAR, SUSPECT), (1, 0)))
-        strengths[phrase] = round(float(safety) * min((len(takes) + 1) / (ENOUGH_TAKES + 1), 1), 2)
-        suspects += [
-            (int(take), phrases[rival])
-            for take, ratio, rival in zip(takes, ratios, rivals.argmin(axis=1), strict=True)
-            if ratio > SUSPECT and rival != label
-        ]
-    weak = [phrase for phrase, strength in strengths.items() if strength < WEAK]
-    trusted = ~np.isin(np.arange(len(study.labels)), [take for take, _ in suspects])
-    alike = [(phrases[first], phrases[second]) for first, second in _lookalikes(study, len(phrases), trusted)]
-    return Advice(strengths, alike, weak, suspects)
+        own = safety[study.labels == label]
+        strengths[phrase] = round(float(own.mean()) * min((len(own) + 1) / (ENOUGH_TAKES + 1), 1), 2)
+    return Advice(
+        strengths,
+        [(phrases[first], phrases[second]) for first, second in _lookalikes(study, len(phrases), ~suspect)],
+        [phrase for phrase, strength in strengths.items() if strength < WEAK],
+        [(int(take), phrases[rivals[take]]) for take in np.flatnonzero(suspect)],
+    )
+
+
+def _doubts(study: Study, n_phrases: int) -> tuple[Array, Array]:
+    """Each take's nearest other phrase, and its doubt: NaN for a phrase's only take."""
+    members = study.labels[study.templates, None] == np.arange(n_phrases)
+    others = np.arange(len(study.labels))[:, None] != study.templates
+    counts = others.astype(float) @ members
+    means = (study.fair_distances * others) @ members / np.where(counts, counts, np.nan)
+    own = study.labels[:, None] == np.arange(n_phrases)
+    to_own = np.where(own.any(axis=1), np.where(own, means, 0).sum(axis=1), np.nan)
+    to_rivals = np.where(own, USUAL_DISTANCE, means)
+    return to_rivals.argmin(axis=1), to_own / (to_rivals.min(axis=1) + 1e-6)
 
 
 def _lookalikes(study: Study, n_phrases: int, trusted: Array) -> list[tuple[int, int]]:
@@ -54,7 +63,7 @@ def _lookalikes(study: Study, n_phrases: int, trusted: Array) -> list[tuple[int,
     members = [study.labels == label for label in range(n_phrases)]
     members = [takes & trusted if (takes & trusted)[study.templates].any() else takes for takes in members]
     to_phrases = np.column_stack(
-        [nearness(study.plain_distances[:, takes[study.templates]]) for takes in members]
+        [nearness(study.fair_distances[:, takes[study.templates]]) for takes in members]
     )
     table = np.array([to_phrases[takes].mean(axis=0) for takes in members])
     firsts, seconds = np.triu_indices(n_phrases, 1)

@@ -22,6 +22,7 @@ from lipfold.phrases.space import (
 
 MOST_TEMPLATES = 1000  # Further takes are learned from, but a clip is not compared with them.
 UNPROVEN_WEIGHT = 0.3  # Of a further sense, while no phrase has two takes to judge it by.
+PLAIN_SHARE = 0.65  # Of a fair distance: what is measured in a space that knows no labels.
 MOST_FLATTERED = 300  # Takes. With more, the learned space no longer fits their labels by chance.
 
 
@@ -45,7 +46,7 @@ class Study(NamedTuple):
     labels: Array  # (takes,)
     templates: Array  # The numbers of the takes that clips are compared with.
     distances: Array  # (takes, templates)
-    plain_distances: Array  # The same in a space that knows no labels, so flatters no take.
+    fair_distances: Array  # The same, less flattered by the space's fit to these very takes.
 
 
 @dataclass(frozen=True, eq=False)
@@ -109,7 +110,7 @@ def study(
     weights = _weights(plain_tables, labels, templates)
     table, plain_table = np.tensordot(weights, tables, 1), np.tensordot(weights, plain_tables, 1)
     reader = AlignedReader(tuple(Sense(*part) for part in parts), weights, Regression.fit(table, labels))
-    return Study(reader, labels, templates, table, plain_table)
+    return Study(reader, labels, templates, table, table + PLAIN_SHARE * (plain_table - table))
 
 
 def _templates(labels: Array) -> Array:
