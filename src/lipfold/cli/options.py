@@ -7,7 +7,7 @@ from typer import Argument, Option
 
 Book = Annotated[Path, Argument(metavar="BOOK", help="The phrasebook file.")]
 Sources = Annotated[
-    list[Path], Argument(metavar="SOURCE...", help="Clips, folders of phrase folders, or CSV manifests.")
+    list[Path], Argument(metavar="SOURCE", help="Clips, folders of phrase folders, or CSV manifests.")
 ]
 Manifest = Annotated[Path, Argument(metavar="MANIFEST", help="A CSV file with the columns path and label.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON object a line.")]
