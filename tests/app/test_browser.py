@@ -169,6 +169,28 @@ def test_a_switch_a_wake_phrase_and_the_check_up(app, page, camera, expect, book
     expect(page.locator("#lesson-phrase")).to_have_text(WATER)
 
 
+def test_when_not_sure_it_is_silent_and_the_keyboard_can_choose(app, page, camera, expect, book, talker_take):
+    for phrase in ("I am cold", "help me up"):
+        book.teach(talker_take(phrase, 1), phrase)
+    camera.show([1.0, "open the window", 6.0])
+    app.start()
+    page.goto(app.link)
+    expect(page.locator("#phrase")).to_have_text("Not sure")
+    expect(page.locator("#guesses button")).to_have_count(3)
+    assert spoken(page) == []
+    for _ in range(10):
+        page.keyboard.press("Tab")
+        if page.locator("#guesses button:focus").count():
+            break
+    chosen = page.locator("#guesses button:focus").inner_text()
+    page.keyboard.press("Enter")
+    expect(page.locator(".notice")).to_contain_text("Learned")
+    assert spoken(page) == [(chosen, "Local")] and book.takes()[8].label == chosen
+    page.get_by_role("button", name="Undo").press("Enter")
+    expect(page.locator(".notice")).to_have_text(["Undone.Close"])
+    assert len(book.takes()) == 8
+
+
 def test_each_trouble_is_named(app, page, camera, expect):
     app.start()
     page.goto(app.address)

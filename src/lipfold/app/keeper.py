@@ -67,6 +67,7 @@ class Keeper:
             "takes": [asdict(entry) for entry in self.book.takes()],
             "readable": list(fitted.model.labels) if fitted else [],
             "strengths": advice.strengths if advice else {},
+            "weak": advice.weak if advice else [],
             "lookalikes": advice.lookalikes if advice else [],
             "suspects": {entry.id: likelier for entry, likelier in advice.suspects} if advice else {},
             "fitting": revision != self.book.revision,

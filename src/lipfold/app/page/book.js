@@ -4,8 +4,8 @@ import { on, tell } from "./events.js";
 import { request } from "./link.js";
 
 export const book = {
-  loaded: false, path: "", settings: {}, phrases: [], takes: [], readable: [], strengths: {}, lookalikes: [],
-  suspects: {}, problems: [],
+  loaded: false, path: "", settings: {}, phrases: [], takes: [], readable: [], strengths: {}, weak: [],
+  lookalikes: [], suspects: {}, problems: [],
 };
 
 export const labels = () => book.phrases.map((phrase) => phrase.label);

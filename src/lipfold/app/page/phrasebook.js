@@ -11,10 +11,10 @@ import { go } from "./router.js";
 import { showTakes } from "./takes.js";
 import { openLesson } from "./teach.js";
 
-const [FAIR, STRONG] = [0.5, 0.8];
+const STRONG = 0.8;
 
-function phraseRow({ label, has_voice, takes, strength, alike }) {
-  const verdict = strength === null ? "Button only" : strength >= STRONG ? "Strong" : strength >= FAIR ? "Fair" : "Needs takes";
+function phraseRow({ label, has_voice, takes, strength, weak, alike }) {
+  const verdict = strength === null ? "Button only" : weak ? "Needs takes" : strength >= STRONG ? "Strong" : "Fair";
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--fill", `${100 * (strength ?? 0)}%`);
   const action = (text, act, kind = "") => button(text, () => act(label), { className: `quiet ${kind}`, ariaLabel: `${text} ${label}` });
@@ -28,7 +28,7 @@ function phraseRow({ label, has_voice, takes, strength, alike }) {
       element("p", { className: "note" }, counted(takes, "take"), has_voice && ", your own voice"),
       alike.length && element("p", { className: "warn" }, `Looks like ${alike.map(quoted).join(" and ")}`),
     ),
-    element("p", { className: verdict === "Needs takes" ? "strength warn" : "strength" }, bar, verdict),
+    element("p", { className: weak ? "strength warn" : "strength" }, bar, verdict),
     !book.read_only && element("div", {}, action("Teach", teach), action("Rename", rename), action("Remove", remove, "harm")),
   );
 }
@@ -85,6 +85,7 @@ async function render() {
     ...phrase,
     takes: takesOf(phrase.label).length,
     strength: book.readable.includes(phrase.label) ? strengthOf(phrase.label) : null,
+    weak: book.weak.includes(phrase.label),
     alike: lookalikesOf(phrase.label),
   }));
   const days = Map.groupBy(book.takes, ({ date }) => new Date(date).toLocaleDateString([], { dateStyle: "full" }));
