@@ -89,6 +89,22 @@ def test_other_features_and_unknown_settings_are_refused(name):
         reader_class(name).fit(sequences, labels, trees=3)
 
 
+@pytest.mark.parametrize(
+    ("name", "settings", "message"),
+    [
+        ("rfma", {"window": 21}, "window runs from 1 to 20"),
+        ("rfma", {"window": 1, "test": "frame-difference"}, "window runs from 2"),
+        ("rfma", {"n_trees": "many"}, "n_trees is like 17"),
+        ("rfma", {"criterion": "gini"}, "choose from trace"),
+        ("rfma-printed", {"most_dimensions": 2}, "fewest_dimensions runs from 1 to 2"),
+        ("rfma-printed", {"n_frames": 10**7}, "n_frames runs from 2 to 250"),
+    ],
+)
+def test_bad_settings_are_named(name, settings, message):
+    with pytest.raises(InputError, match=message):
+        reader_class(name).fit(*takes(1, 1), **settings)
+
+
 def test_the_printed_score_is_equations_6_7_and_9():
     (sequences, labels), query = takes(2, 1), takes(1, 2)[0][0]
     reader = PrintedRfmaReader.fit(sequences, labels, leaf_size=100, most_dimensions=6)

@@ -3,7 +3,7 @@
 from contextlib import closing
 from functools import partial
 from numbers import Integral, Real
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -32,11 +32,6 @@ class ForestSettings(NamedTuple):
     n_candidates: int | None = None
     sample_size: int = 24
     sketch_size: int = 32
-
-    def changed(self, **settings: Any) -> Self:
-        for name in settings:
-            check_choice("setting", name, self._fields)
-        return self._replace(**settings)
 
 
 class Forest(NamedTuple):

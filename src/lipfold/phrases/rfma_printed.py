@@ -8,13 +8,14 @@ from typing import Any, Self
 import numpy as np
 
 from lipfold.core.arrays import Array, Arrays, nest, unnest
-from lipfold.core.errors import InputError, check_choice
+from lipfold.core.errors import InputError
+from lipfold.core.settings import changed
 from lipfold.core.warping import resample
-from lipfold.forest.alignment import CORRESPONDENCES, closest, fit_affine, local_shapes, mapped, normalised
+from lipfold.forest.alignment import closest, fit_affine, local_shapes, mapped, normalised
 from lipfold.forest.mds import fit_mds
-from lipfold.forest.trees import Forest, ForestSettings, check_count, grow_forest
+from lipfold.forest.trees import Forest, grow_forest
+from lipfold.phrases.rfma_settings import PrintedSettings
 
-PRINTED_FOREST = ForestSettings(n_trees=17, leaf_size=30, criterion="both", test="frame-difference")
 N_NEIGHBOURS = 8  # In a local shape descriptor.
 STRESS_STEPS = 5
 
@@ -30,31 +31,15 @@ class PrintedRfmaReader:
     by_closest: bool
 
     @classmethod
-    def fit(
-        cls,
-        sequences: Sequence[Array],
-        labels: Array,
-        *,
-        seed: int = 0,
-        correspondence: str = "known",
-        pairs: str = "closest",
-        n_frames: int = 20,
-        fewest_dimensions: int = 3,
-        most_dimensions: int = 20,
-        **forest_settings: Any,
-    ) -> Self:
-        """Equation 9 sums over "closest" `pairs` (its text) or "corresponding" ones (its symbols)."""
-        check_choice("pairs", pairs, ("closest", "corresponding"))
-        check_choice("correspondence", correspondence, CORRESPONDENCES)
-        check_count("n_frames", n_frames, 2)
-        check_count("fewest_dimensions", fewest_dimensions)
-        check_count("most_dimensions", most_dimensions, fewest_dimensions)
-        settings = PRINTED_FOREST.changed(n_frames=n_frames, **forest_settings)
-        trajectories = np.concatenate([_trajectories(sequence, n_frames) for sequence in sequences])
-        forest, _, leaves = grow_forest(trajectories, settings, seed=seed)
-        patterns = np.array([_pattern(own, most_dimensions) for own in np.split(leaves, len(sequences))])
-        choices = correspondence == "known", pairs == "closest"
-        return cls(forest, patterns, np.asarray(labels), n_frames, fewest_dimensions, *choices)
+    def fit(cls, sequences: Sequence[Array], labels: Array, *, seed: int = 0, **settings: Any) -> Self:
+        """`settings` are those of `PrintedSettings`."""
+        chosen = changed(PrintedSettings(), settings)
+        trajectories = np.concatenate([_trajectories(sequence, chosen.n_frames) for sequence in sequences])
+        forest, _, leaves = grow_forest(trajectories, chosen.forest(chosen.n_frames), seed=seed)
+        patterns = [_pattern(own, chosen.most_dimensions) for own in np.split(leaves, len(sequences))]
+        sizes = chosen.n_frames, chosen.fewest_dimensions
+        choices = chosen.correspondence == "known", chosen.pairs == "closest"
+        return cls(forest, np.array(patterns), np.asarray(labels), *sizes, *choices)
 
     def scores(self, sequence: Array) -> Array:
         """Equation 7: minus each phrase's least distance a patch, over its takes and the dimensions."""
