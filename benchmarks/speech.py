@@ -1,6 +1,6 @@
 """Word error on GRID of each way to train the sentence recogniser. The clips are tracked once, and cached.
 
-python benchmarks/speech.py [SYSTEM...]
+python benchmarks/speech.py [SYSTEM...]      The system `default` also writes its report to speech.html.
 """
 
 import sys
@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 from timing import data_folder
 
-from lipfold.evaluation.cache import TakeCache
+from lipfold.evaluation import Settings, TakeCache, evaluate, summarise
 from lipfold.evaluation.speech import SpeechResult, hear_conditions, noise_conditions, score_conditions
 from lipfold.evaluation.speech_report import error_table, write_speech_report
 from lipfold.evaluation.tables import as_text
@@ -127,6 +127,17 @@ def spelling():
     show("Spelling", fit(examples, speech_settings(), letters), examples=spelled(TEST, rng))
 
 
+def four_phrases():
+    """The slides' Table 2, with each run of four of MIRACL's ten phrases in turn."""
+    clips = read_manifest(DATA / "miracl_mouths" / "phrases.csv")
+    labels, wrong = sorted({clip.label for clip in clips}), []
+    for first in range(len(labels)):
+        four = [clip for clip in clips if clip.label in (labels * 2)[first : first + 4]]
+        summary = summarise(evaluate(four, Settings(takes=5, reader="hmm", tracker="none")))
+        wrong.append(100 - 100 * summary["accuracy"])
+    print(f"\nFour phrases: {np.mean(wrong):.1f}% wrong, from {min(wrong):.1f} to {max(wrong):.1f}")
+
+
 def variant(title, **changes):
     return lambda: show(title, train(**changes))
 
@@ -138,6 +149,7 @@ SYSTEMS = {
     "phones": variant("Phones", units="phones"),
     "unseen-word": unseen_word,
     "spelling": spelling,
+    "four-phrases": four_phrases,
     "slides": variant("Slides: projection, manifold upsampling", preset="slides"),
     "slides-unprojected": variant("Slides: manifold upsampling only", preset="slides", project=False),
     "slides-linear": variant("Slides: projection only", preset="slides", interpolation="linear"),

@@ -146,7 +146,7 @@ def doubling(last):
             "public " + "".join(f"<r{n}> = a <r{n + 1}>;" for n in range(3000)) + "<r3000> = a;",
             "limit of 400",
         ),
-        ("public <s> = " + "a " * 500_000 + ";", "1,000,000 characters"),
+        ("public <s> = " + "a " * 250_000 + ";", "500,000 characters"),
     ],
     ids=["doubling", "doubling nothing", "brackets", "references", "characters"],
 )

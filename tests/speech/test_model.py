@@ -100,7 +100,7 @@ def test_sound_that_is_out_of_step_with_its_timestamps_is_moved(model, corpus):
 
 def test_the_weight_follows_the_noise(model, corpus):
     clean, weights = read_recording(Clip(corpus / "wash shoe 3.mp4"), model.settings), []
-    for snr in (30, -20):
+    for snr in (30, -10):
         samples = add_noise(clean.sound.samples, hiss(2), snr, np.random.default_rng(0))
         evidence = model.evidence(replace(clean, sound=clean.sound._replace(samples=samples)))
         weights.append(sound_weight(evidence["audio"], evidence["video"], model.recogniser.search()))

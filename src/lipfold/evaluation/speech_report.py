@@ -59,11 +59,16 @@ def write_speech_report(path: Path, result: SpeechResult, settings: SpeechSettin
     kinds = ("wrong", "inserted", "deleted")
     counts = [[_name(row), *(str(row["both"][kind]) for kind in kinds)] for row in rows]
     noises = dict.fromkeys(row["noise"] for row in rows if row["noise"] is not None)
-    parts: list[Table | Plot] = [
-        error_table(rows),
-        *(_error_plot(noise, [row for row in rows if row["noise"] == noise], clean) for noise in noises),
-        Table("The whole system's errors, words", ["Condition", *map(str.capitalize, kinds)], counts),
-    ]
+    parts: list[Table | Plot] = [] if noises else [error_table(rows)]
+    for noise in noises:
+        own = [row for row in rows if row["noise"] == noise]
+        _, header, cells = error_table([clean, *own])
+        for line, row in zip(cells[1:], own, strict=True):
+            line[0] = f"{row['snr']:g} dB"
+        parts += [Table(f"Word error, %: {noise}", header, cells), _error_plot(noise, own, clean)]
+    parts.append(
+        Table("The whole system's errors, words", ["Condition", *map(str.capitalize, kinds)], counts)
+    )
     write_page(path, title=title, headlines=headlines, parts=parts, settings=asdict(settings), note=KEY)
 
 

@@ -11,11 +11,12 @@ from sklearn.utils.validation import check_is_fitted
 
 from lipfold.core.arrays import Array
 from lipfold.core.errors import InputError
+from lipfold.core.settings import changed
 from lipfold.speech.grammar import Grammar
 from lipfold.speech.lexicon import Lexicon, whole_words
 from lipfold.speech.network import present
 from lipfold.speech.recogniser import best_words
-from lipfold.speech.settings import NetworkSettings, changed
+from lipfold.speech.settings import NetworkSettings
 from lipfold.speech.topology import Search, Span
 from lipfold.speech.training import View, flat_start, train_recogniser
 from lipfold.speech.vocabulary import check_sayable, trained_units

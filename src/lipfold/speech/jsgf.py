@@ -9,7 +9,7 @@ from typing import NamedTuple, NoReturn, TypeAlias
 from lipfold.core.errors import InputError
 from lipfold.speech.words import split_words
 
-MAX_CHARACTERS = 1_000_000
+MAX_CHARACTERS = 500_000
 MAX_NESTING = 100
 
 TOKEN = re.compile(

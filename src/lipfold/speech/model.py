@@ -12,6 +12,7 @@ import numpy as np
 from lipfold.core.arrays import Array, nest, unnest
 from lipfold.core.errors import BookError, ClipError, InputError, check_choice
 from lipfold.core.parallel import Progress, or_clip_error, parallel_map
+from lipfold.core.settings import changed
 from lipfold.media.alignments import TimedWord
 from lipfold.media.clip import Clip
 from lipfold.speech.frontend import LipsEncoder, sound_features
@@ -19,7 +20,7 @@ from lipfold.speech.fusion import Evidence, fuse
 from lipfold.speech.pauses import read_passages
 from lipfold.speech.recogniser import Recogniser, best_words
 from lipfold.speech.recording import Recording, trial_recording
-from lipfold.speech.settings import SpeechSettings, changed
+from lipfold.speech.settings import SpeechSettings
 from lipfold.speech.storage import read_model, write_model
 from lipfold.speech.topology import SILENCE, Search
 from lipfold.speech.vocabulary import check_sayable, pronunciations, read_grammar

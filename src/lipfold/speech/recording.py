@@ -122,5 +122,7 @@ def is_mouth_array(clip: Clip) -> bool:
 def nothing_found(clip: Clip, streams: str) -> ClipError:
     if streams == "audio":
         return ClipError(f"{clip.path}: no sound")
-    blind = "no video stream" if is_sound_only(clip) else "no face found"
-    return ClipError(f"{clip.path}: {blind}{', and no sound' if streams == 'both' else ''}")
+    mute = ", and no sound" if streams == "both" else ""
+    if is_sound_only(clip):
+        return ClipError(f"{clip.path}: no video stream{mute}")
+    return ClipError(f"{clip.path}: no face found{mute} (clips cut to the mouth need the tracker `none`)")

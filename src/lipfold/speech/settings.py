@@ -1,20 +1,12 @@
 """Everything that can be chosen in training a speech model. A model stores all of it."""
 
-from dataclasses import asdict, dataclass, field, fields, is_dataclass, replace
-from typing import Any, TypeVar
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
 from lipfold.core.errors import InputError, check_choice
+from lipfold.core.settings import changed, check_ranges
 from lipfold.features.plp import N_MEL_BANDS
 from lipfold.manifold.interpolation import METHODS
-
-Settings = TypeVar("Settings")
-
-
-def _check_ranges(settings: object, **ranges: tuple[float, float]) -> None:
-    for name, (least, most) in ranges.items():
-        value = getattr(settings, name)
-        if not all(least <= item <= most for item in (value if isinstance(value, tuple) else [value])):
-            raise InputError(f"the setting {name} runs from {least:g} to {most:g}, not {value!r}")
 
 
 @dataclass(frozen=True)
@@ -36,12 +28,12 @@ class NetworkSettings:
     keep_scales: bool = False  # Scale all features alike, rather than each to unit spread.
 
     def __post_init__(self) -> None:
-        _check_ranges(self, window=(1, 101), stride=(1, 20), hidden=(1, 4096), epochs=(1, 10_000))
-        _check_ranges(
+        check_ranges(self, window=(1, 101), stride=(1, 20), hidden=(1, 4096), epochs=(1, 10_000))
+        check_ranges(
             self, share=(0, 100), min_steps=(1, 10_000), batch=(1, 65_536), learning_rate=(1e-6, 0.1)
         )
-        _check_ranges(self, dropout=(0, 0.9), input_dropout=(0, 0.9), frame_dropout=(0, 0.9))
-        _check_ranges(self, decay=(0, 5), mixup=(0, 0.5), tempo=(0, 1))
+        check_ranges(self, dropout=(0, 0.9), input_dropout=(0, 0.9), frame_dropout=(0, 0.9))
+        check_ranges(self, decay=(0, 5), mixup=(0, 0.5), tempo=(0, 1))
 
 
 LIPS_NETWORK = NetworkSettings(
@@ -79,8 +71,8 @@ class SpeechSettings:
         check_choice("tracker", self.tracker, ("landmarks", "none"))
         check_choice("lips", self.lips, ("face", "eigenlips"))
         check_choice("interpolation", self.interpolation, ("linear", *METHODS))
-        _check_ranges(self, state_seconds=(1 / self.frame_rate, 1), seed=(0, 2**32 - 1), eigenlips=(1, 32))
-        _check_ranges(self, order=(1, 20 if self.sound == "rasta-plp" else N_MEL_BANDS - 1))
+        check_ranges(self, state_seconds=(1 / self.frame_rate, 1), seed=(0, 2**32 - 1), eigenlips=(1, 32))
+        check_ranges(self, order=(1, 20 if self.sound == "rasta-plp" else N_MEL_BANDS - 1))
         if self.lips != "eigenlips" and (self.project or self.interpolation != "linear"):
             raise InputError("the manifold's settings, project and interpolation, need lips=eigenlips")
 
@@ -112,24 +104,3 @@ def speech_settings(preset: str = "default", **changes: Any) -> SpeechSettings:
         else:
             nested[name] = value
     return changed(PRESETS[preset], nested)
-
-
-def changed(settings: Settings, changes: dict[str, Any]) -> Settings:
-    """A copy with `changes` as JSON would hold them, each checked to be of its setting's kind."""
-    assert is_dataclass(settings) and not isinstance(settings, type)
-    for name in changes:
-        check_choice("setting", name, [item.name for item in fields(settings)])
-    return replace(
-        settings, **{name: _like(name, getattr(settings, name), new) for name, new in changes.items()}
-    )
-
-
-def _like(name: str, old: Any, new: Any) -> Any:
-    if is_dataclass(old) and isinstance(new, dict):
-        return changed(old, new)
-    if isinstance(old, tuple):
-        return tuple(_like(name, 0, item) for item in (new if isinstance(new, list | tuple) else [new]))
-    new = new.item() if hasattr(new, "item") else new  # A NumPy number.
-    if type(new) is type(old) or (type(old), type(new)) == (float, int):
-        return new
-    raise InputError(f"the setting {name} is like {old!r}, not {new!r}")
