@@ -13,7 +13,7 @@ import { openLesson } from "./teach.js";
 
 const STRONG = 0.8;
 
-function phraseRow({ label, has_voice, takes, strength, weak, alike }) {
+function phraseRow({ label, has_voice, takes, strength, weak, alike, odd }) {
   const verdict = strength === null ? "Button only" : weak ? "Needs takes" : strength >= STRONG ? "Strong" : "Fair";
   const bar = element("span", { className: "bar" });
   bar.style.setProperty("--fill", `${100 * (strength ?? 0)}%`);
@@ -27,6 +27,7 @@ function phraseRow({ label, has_voice, takes, strength, weak, alike }) {
       element("p", { className: "name" }, element("bdi", {}, label)),
       element("p", { className: "note" }, counted(takes, "take"), has_voice && ", your own voice"),
       alike.length && element("p", { className: "warn" }, `Looks like ${alike.map(quoted).join(" and ")}`),
+      odd && element("p", { className: "warn" }, `${counted(odd, "take")} may show another phrase. Press Teach to see.`),
     ),
     element("p", { className: weak ? "strength warn" : "strength" }, bar, verdict),
     !book.read_only && element("div", {}, action("Teach", teach), action("Rename", rename), action("Remove", remove, "harm")),
@@ -87,6 +88,7 @@ async function render() {
     strength: book.readable.includes(phrase.label) ? strengthOf(phrase.label) : null,
     weak: book.weak.includes(phrase.label),
     alike: lookalikesOf(phrase.label),
+    odd: takesOf(phrase.label).filter(({ id }) => id in book.suspects).length,
   }));
   const days = Map.groupBy(book.takes, ({ date }) => new Date(date).toLocaleDateString([], { dateStyle: "full" }));
   setText($("#summary"), `${counted(rows.length, "phrase")}, ${counted(book.takes.length, "take")}${book.fitting ? ". Learning…" : ""}`);

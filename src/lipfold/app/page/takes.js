@@ -27,7 +27,7 @@ function tile({ id, date, active, likelier }, index) {
 // One slip must not reach the backups too: some takes can never be made again.
 async function remove(id) {
   const { undo } = await change("remove", { labels: [], takes: [id], keep_backups: true });
-  const erase = () => change("erase", { ticket: undo }).then(() => notify("The take is in no backup now."));
+  const erase = () => change("erase", { ticket: undo }).then(() => notify("The take is in no backup now.", { undo }));
   notify("The take was deleted.", { undo, also: ["Erase from backups too", erase] });
 }
 
