@@ -1,7 +1,7 @@
 """The phrasebook on takes cut from GRID, tracking and storage included.
 
 python benchmarks/phrasebook.py           100 takes
-python benchmarks/phrasebook.py --large   3,000 takes as well
+python benchmarks/phrasebook.py --large   3,000 takes
 """
 
 import shutil
@@ -10,7 +10,6 @@ import sys
 import tempfile
 import time
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 
 import psutil
@@ -46,54 +45,52 @@ def whole_process(book: Phrasebook, clip, folder: Path) -> None:
     bare = [sys.executable, folder / "bare.py"]
     runs = [lambda c=command: subprocess.run(c, check=True, capture_output=True) for command in (read, bare)]
     ours, least = best_seconds(*runs, repeats=6)
-    print(
-        f"a whole read process: {ours:.2f} s, {peak_megabytes(read):.0f} MB; {ours / least:.2f} x the bare process"
-    )
+    print(f"a read process: {ours:.2f} s, {ours / least:.2f} x the bare one; {peak_megabytes(read):.0f} MB")
 
 
-def main(folder: Path) -> None:
-    commands = read_manifest(data_folder() / "grid" / "commands.csv")
-    commands.sort(key=lambda clip: clip.take)
-    taught, held_out = commands[:100], commands[-40:]
-    names = (folder / f"{number}.lipfold" for number in count())
+def taught(folder: Path, clips) -> Phrasebook:
+    book = Phrasebook(Path(tempfile.mkdtemp(dir=folder), "book.lipfold"))
+    book.teach_clips(clips, refit=True)
+    return book
 
-    def teach_all(clips) -> Phrasebook:
-        book = Phrasebook(next(names))
-        book.teach_clips(clips, refit=True)
-        return book
 
-    book = teach_all(taught)
-    copies = [Phrasebook(shutil.copy(book.path, next(names))) for _ in range(3)]
+def usual(folder: Path, commands) -> None:
+    book, held_out = taught(folder, commands[:100]), commands[-40:]
+    copies = [Phrasebook(shutil.copy(book.path, folder / f"{number}.lipfold")) for number in range(3)]
     for copy in copies:
         copy.fitted()
     all_seconds, one_seconds = best_seconds(
-        lambda: teach_all(taught), lambda: copies.pop().teach(commands[100], refit=True)
+        lambda: taught(folder, commands[:100]), lambda: copies.pop().teach(commands[100], refit=True)
     )
     print(f"teaching 100 takes: {all_seconds:.2f} s, {book.path.stat().st_size / 1e6:.0f} MB on disk")
     print(f"adding one more: {one_seconds:.2f} s, {one_seconds / all_seconds:.2f} of that")
-
     in_turn, together = best_seconds(
         lambda: [*map(book.read, held_out)], lambda: [*book.read_clips(held_out)]
     )
-    print(
-        f"reading a clip: {1000 * in_turn / len(held_out):.0f} ms; read_clips is {in_turn / together:.1f} x as fast"
-    )
+    print(f"reading a clip: {1000 * in_turn / len(held_out):.0f} ms")
+    print(f"read_clips: {in_turn / together:.1f} x as fast")
     whole_process(book, held_out[0], folder)
 
-    if "--large" in sys.argv:
-        shifts = (-0.04, 0, 0.04, 0.08, 0.12)  # GRID has too few sentences, so each is cut several ways.
-        many = [
-            replace(clip, start=clip.start - s, end=clip.end + s) for s in shifts for clip in commands[:600]
-        ]
-        began = time.perf_counter()
-        large = teach_all(many)
-        print(f"teaching {len(large.takes())} takes: {time.perf_counter() - began:.0f} s")
-        slow, fast = best_seconds(lambda: [*map(large.read, held_out)], lambda: [*map(book.read, held_out)])
-        print(
-            f"reading from them: {1000 * slow / len(held_out):.0f} ms, {slow / fast:.2f} x reading from 100"
-        )
+
+def large(folder: Path, commands) -> None:
+    shifts = (-0.04, 0, 0.04, 0.08, 0.12)  # GRID has too few sentences, so each is cut several ways.
+    many = [replace(clip, start=clip.start - s, end=clip.end + s) for s in shifts for clip in commands[:600]]
+    small, held_out = taught(folder, commands[:100]), commands[-40:]
+    began = time.process_time()
+    book = taught(folder, many)
+    size = book.path.stat().st_size / 1e6
+    print(
+        f"teaching {len(book.takes())} takes: {time.process_time() - began:.0f} CPU s, {size:.0f} MB on disk"
+    )
+    slow, fast = best_seconds(
+        lambda: [*map(book.read, held_out)], lambda: [*map(small.read, held_out)], clock=time.process_time
+    )
+    print(
+        f"reading from them: {1000 * slow / len(held_out):.0f} CPU ms, {slow / fast:.2f} x reading from 100"
+    )
 
 
 if __name__ == "__main__":
+    by_take = sorted(read_manifest(data_folder() / "grid" / "commands.csv"), key=lambda clip: clip.take)
     with tempfile.TemporaryDirectory() as scratch:
-        main(Path(scratch))
+        (large if "--large" in sys.argv else usual)(Path(scratch), by_take)
