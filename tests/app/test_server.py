@@ -46,15 +46,19 @@ def camera_socket(client, token=ACCESS.token, **headers):
         yield connection
 
 
-def mouth(client, text):
+def phrases_seen(client, frames):
     phrases = []
     with camera_socket(client) as connection:
-        for frame in Talker().say(text, seed=8, rest=0.8):
+        for frame in frames:
             pixels = cv2.cvtColor(frame.image, cv2.COLOR_RGB2RGBA).tobytes()
             connection.send_bytes(HEADER.pack(frame.time, 320, 240) + pixels)
             while (reply := connection.receive_json())["type"] != "sight":
                 phrases += [reply] * (reply["type"] == "phrase")
-    [phrase] = phrases
+    return phrases
+
+
+def mouth(client, text):
+    [phrase] = phrases_seen(client, Talker().say(text, seed=8, rest=0.8))
     return phrase
 
 
@@ -122,6 +126,13 @@ def test_a_take_is_stored_at_once_and_reading_goes_on_while_it_is_fitted(client,
     assert "cold" in fitted_state(client)["readable"]
     client.post("/api/undo", json={"ticket": kept.json()["undo"]})
     assert "cold" not in fitted_state(client)["readable"] and len(book.takes()) == 6
+
+
+@pytest.mark.parametrize(("gap", "phrases"), [(0.6, 1), (60, 0)])
+def test_a_phrase_from_before_a_long_sleep_is_not_spoken(client, gap, phrases):
+    frames = list(Talker().say("water", seed=8, rest=0.2))
+    frames.append(frames[-1]._replace(time=frames[-1].time + gap))
+    assert len(phrases_seen(client, frames)) == phrases
 
 
 def test_another_program_s_takes_come_into_use(client, book, talker_take):

@@ -1,6 +1,7 @@
 """The WebSocket that carries the browser's frames to the stream, and what it finds back."""
 
 import asyncio
+import math
 import struct
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -21,6 +22,7 @@ from lipfold.tracking.track import new_tracker
 HEADER = struct.Struct("<dHH")  # Seconds, width and height; RGBA pixels follow.
 LARGEST_MESSAGE = HEADER.size + 4 * 1280 * 720
 BAD_MESSAGE, REPLACED = 1007, 4001  # Codes for closing.
+LONGEST_GAP = 3.0  # Seconds without frames, as in sleep. What was under way is then too old to be spoken.
 NEWS_INTERVAL = 0.2  # Seconds.
 
 Reply = dict[str, Any]
@@ -31,6 +33,7 @@ class Viewer:
 
     def __init__(self, keeper: Keeper, takes: Shelf[Take]) -> None:
         self._takes = takes
+        self._time = math.inf
         # Landmarks whatever the book's tracker, since any phrase that is seen may be kept as a take.
         self._stream = Stream(lambda: new_tracker("landmarks"), keeper.read)
 
@@ -39,6 +42,7 @@ class Viewer:
             return self._see(message)
         if message in ("hands-free", "by-key"):
             self._stream.reset()
+            self._time = math.inf
             self._stream.hands_free = message == "hands-free"
         elif message == "begin":
             self._stream.begin()
@@ -54,7 +58,10 @@ class Viewer:
             raise InputError("a frame's length does not match its size")
         pixels = np.frombuffer(message, np.uint8, offset=HEADER.size).reshape(height, width, 4)
         image = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
+        if time - self._time > LONGEST_GAP:
+            self._stream.reset()
         events = self._stream.push(image, time)
+        self._time = time
         sighting = self._stream.sighting
         sight = {
             "type": "sight",

@@ -31,6 +31,7 @@ export async function restartCamera() {
   const mine = ++attempt;
   stop(video.srcObject);
   video.srcObject = null;
+  restartStream(); // Or half a phrase from before would be read when the frames come back.
   if (!wanted) return setState("off");
   if (camera.state === "off") setState("starting");
   try {
@@ -42,7 +43,6 @@ export async function restartCamera() {
     video.srcObject = stream;
     await video.play();
     lastFrame = now();
-    restartStream();
     setState("on");
   } catch (error) {
     if (mine !== attempt) return;
