@@ -15,7 +15,7 @@ ALIKE = 0.72  # Of the usual distance.
 CLEAR, LOST = 0.72, 1.05
 SUSPECT, SUSPECT_OVER_MEDIAN = 0.97, 1.38
 ENOUGH_TAKES = 3
-WEAK = 0.6
+WEAK, TOLD_APART = 0.6, 0.95  # Strengths.
 
 
 class Advice(NamedTuple):
@@ -38,9 +38,12 @@ def advise(study: Study, phrases: list[str]) -> Advice:
     for label, phrase in enumerate(phrases):
         own = safety[study.labels == label]
         strengths[phrase] = round(float(own.mean()) * min((len(own) + 1) / (ENOUGH_TAKES + 1), 1), 2)
+    close = [
+        (phrases[first], phrases[second]) for first, second in _lookalikes(study, len(phrases), ~suspect)
+    ]
     return Advice(
         strengths,
-        [(phrases[first], phrases[second]) for first, second in _lookalikes(study, len(phrases), ~suspect)],
+        [pair for pair in close if min(map(strengths.__getitem__, pair)) < TOLD_APART],
         [phrase for phrase, strength in strengths.items() if strength < WEAK],
         [(int(take), phrases[rivals[take]]) for take in np.flatnonzero(suspect)],
     )
