@@ -22,7 +22,7 @@ from lipfold.phrases.rfma_printed import STRESS_STEPS, PrintedRfmaReader
 VARIANTS = [
     ("rfma", {}),
     ("rfma", {"distance": "closest"}),
-    ("rfma", {"test": "frame-difference", "criterion": "trace"}),
+    ("rfma", {"test": "oblique", "criterion": "trace"}),
     ("rfma-printed", {}),
     ("rfma-printed", {"correspondence": "estimated", "pairs": "corresponding"}),
 ]
@@ -47,7 +47,7 @@ def accuracy(reader, sequences, labels):
 @pytest.mark.parametrize("settings", [settings for name, settings in VARIANTS if name == "rfma"])
 @pytest.mark.parametrize(("n_each", "n_patches"), [(1, 24), (3, 24), (3, 1)])
 def test_rfma_reads_new_takes(settings, n_each, n_patches):
-    reader = RfmaReader.fit(*takes(n_each, 1, n_patches), leaf_size=100 if n_patches > 1 else 20, **settings)
+    reader = RfmaReader.fit(*takes(n_each, 1, n_patches), **settings)
     assert accuracy(reader, *takes(5, 2, n_patches)) >= 0.9
 
 
@@ -92,8 +92,8 @@ def test_other_features_and_unknown_settings_are_refused(name):
 @pytest.mark.parametrize(
     ("name", "settings", "message"),
     [
-        ("rfma", {"window": 21}, "window runs from 1 to 20"),
-        ("rfma", {"window": 1, "test": "frame-difference"}, "window runs from 2"),
+        ("rfma", {"window": 21, "test": "oblique"}, "window runs from 1 to 20"),
+        ("rfma", {"window": 1}, "window runs from 2"),
         ("rfma", {"n_trees": "many"}, "n_trees is like 17"),
         ("rfma", {"criterion": "gini"}, "choose from trace"),
         ("rfma-printed", {"most_dimensions": 2}, "fewest_dimensions runs from 1 to 2"),
@@ -148,4 +148,4 @@ assert not {"sklearn", "scipy.sparse", "joblib"} & set(sys.modules)
 def test_rfma_on_one_fold_of_avletters(data):
     listed = read_manifest(data / "avletters/clips.csv")
     clips = [replace(clip, fold="test" if clip.take == 3 else "train") for clip in listed]
-    assert summarise(evaluate(clips, Settings("folds", reader="rfma")))["accuracy"] > 0.62
+    assert summarise(evaluate(clips, Settings("folds", reader="rfma")))["accuracy"] > 0.68

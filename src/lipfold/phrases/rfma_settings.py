@@ -47,9 +47,6 @@ class PrintedSettings(_Shared):
 
 @dataclass(frozen=True)
 class RfmaSettings(_Shared):
-    leaf_size: int = 100
-    test: str = "oblique"
-    n_candidates: int = 4
     window: int = 5  # The frames of one piece of a trajectory.
     n_components: int = 0  # Of a piece. 0 is 12, or more where there are few patches.
     distance: str = "warped"  # Or "closest": equation 9.
