@@ -148,7 +148,16 @@ def test_mirrored_points_are_those_that_the_mesh_finds_in_a_mirror():
 def test_one_frame_is_enough_to_learn_from(name, talker_take):
     take = talker_take(None, 1)
     again = retrack(take, name, learn_tracker(name, [take[:1]]))
-    assert np.abs(again.points - take.points)[:, OUTER_LIPS].mean() < 1.5
+    found, given = (
+        np.array(
+            [
+                Pose.of(matrix).inverse().move(points)
+                for matrix, points in zip(t.transforms, t.points, strict=True)
+            ]
+        )
+        for t in (again, take)
+    )
+    assert 0 < np.abs(found - given)[:, OUTER_LIPS].mean() < 1
 
 
 @pytest.mark.parametrize("name", LEARNED_TRACKERS)
