@@ -11,7 +11,7 @@ from lipfold.cli.console import say, working
 
 def command(
     book: Annotated[
-        Path | None, Argument(metavar="[BOOK]", help="The phrasebook. Default: one in your data folder.")
+        Path | None, Argument(metavar="BOOK", help="The phrasebook. Default: one in your data folder.")
     ] = None,
     port: Annotated[int | None, Option(metavar="N", min=0, max=65535, help="Default: the last one.")] = None,
     no_browser: Annotated[bool, Option("--no-browser", help="Only print the link.")] = False,

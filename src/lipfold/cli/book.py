@@ -78,7 +78,7 @@ def rename(
 @command.command()
 def remove(
     book: options.Book,
-    phrases: Annotated[list[str] | None, Argument(metavar="[PHRASE]...", show_default=False)] = None,
+    phrases: Annotated[list[str] | None, Argument(metavar="PHRASE", show_default=False)] = None,
     take: Annotated[list[str] | None, Option(metavar="ID", help="One take; see `book list --takes`.")] = None,
     ignored: Annotated[bool, Option("--ignored", help="All of the takes to ignore.")] = False,
     keep_backups: Annotated[

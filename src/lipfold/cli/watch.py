@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 def command(
     book: options.Book,
     video: Annotated[
-        Path | None, Argument(metavar="[VIDEO]", help="A video of any length.", show_default=False)
+        Path | None, Argument(metavar="VIDEO", help="A video of any length.", show_default=False)
     ] = None,
     camera: Annotated[
         int | None, Option(metavar="N", min=0, help="The camera's number. Without a video, camera 0.")
