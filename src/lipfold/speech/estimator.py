@@ -65,7 +65,9 @@ class HybridRecogniser(BaseEstimator):
         if not self.frames_a_state >= 1:
             raise InputError(f"frames_a_state is at least 1, not {self.frames_a_state!r}")
         names = ("window", "stride", "hidden", "epochs", "dropout")
-        network = changed(NetworkSettings(min_steps=20), {name: getattr(self, name) for name in names})
+        network = changed(
+            NetworkSettings(min_steps=100, mixup=0.0), {name: getattr(self, name) for name in names}
+        )
         grammar = Grammar.word_loop(transcripts) if self.grammar is None else Grammar.from_jsgf(self.grammar)
         lexicon = self._lexicon(set(grammar.words).union(*transcripts))
         check_sayable(grammar.words, lexicon, trained_units(transcripts, lexicon))
