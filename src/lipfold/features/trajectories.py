@@ -19,7 +19,7 @@ from lipfold.tracking.flow import follow_points
 HOG_BINS = 9
 GRID_STEP = 8
 GRID = np.mgrid[GRID_STEP / 2 : WIDTH : GRID_STEP, GRID_STEP / 2 : HEIGHT : GRID_STEP].T.reshape(-1, 2)
-EDGE_POWER, CHANGE_POWER, CHANGE_WEIGHT = 0.7, 0.75, 0.35
+EDGE_POWER, CHANGE_POWER, CHANGE_WEIGHT = 0.65, 0.65, 0.4
 CHANGE_REACH = 0.6
 SMOOTHING = np.array([0.25, 0.5, 0.25], np.float32)  # Over time.
 

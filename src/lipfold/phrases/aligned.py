@@ -8,7 +8,7 @@ import numpy as np
 
 from lipfold.core.arrays import Array, Arrays, nest, unnest
 from lipfold.core.settings import changed
-from lipfold.core.warping import Sequences
+from lipfold.core.warping import Sequences, resample
 from lipfold.phrases.regression import Regression
 from lipfold.phrases.space import (
     SpaceSettings,
@@ -20,6 +20,7 @@ from lipfold.phrases.space import (
     principal_axes,
 )
 
+FEWEST_FRAMES, MOST_FRAMES = 24, 120  # All takes are stretched to one length, so that tempo does not count.
 MOST_TEMPLATES = 1000  # Further takes are learned from, but a clip is not compared with them.
 UNPROVEN_WEIGHT = 0.3  # Of a further sense, while no phrase has two takes to judge it by.
 PLAIN_SHARE = 0.65  # Of a fair distance: what is measured in a space that knows no labels.
@@ -34,9 +35,11 @@ class Sense(NamedTuple):
     frames: Array  # Of the templates, embedded and laid end to end.
     bounds: Array
 
+    def embed(self, sequence: Array) -> Array:
+        return embedded(_prepared(sequence, self.channels, self.bounds[1]) @ self.projection)
+
     def distances(self, sequence: Array) -> Array:
-        frames = embedded(normalised(sequence[..., self.channels]) @ self.projection)
-        return distances(frames, Sequences(self.frames, self.bounds))
+        return distances(self.embed(sequence), Sequences(self.frames, self.bounds))
 
 
 class Study(NamedTuple):
@@ -92,10 +95,11 @@ def study(
     """`senses` names the sense of each channel; without it they are all one."""
     names = np.array(senses or [""] * sequences[0].shape[-1])
     templates = _templates(labels)
+    length = int(np.quantile(list(map(len, sequences)), 0.6).clip(FEWEST_FRAMES, MOST_FRAMES))
     parts, tables, plain_tables = [], [], []
     for channels in (np.flatnonzero(names == name) for name in sorted(set(names))):
-        takes = [normalised(sequence[..., channels]) for sequence in sequences]
-        copies = [Variant(take, normalised(sequence[..., channels])) for take, sequence in variants]
+        takes = [_prepared(sequence, channels, length) for sequence in sequences]
+        copies = [Variant(take, _prepared(sequence, channels, length)) for take, sequence in variants]
         axes = principal_axes(takes + [copy.frames for copy in copies], settings.components)
         scores = [frames @ axes for frames in takes]
         copies = [Variant(take, frames @ axes) for take, frames in copies]
@@ -111,6 +115,10 @@ def study(
     table, plain_table = np.tensordot(weights, tables, 1), np.tensordot(weights, plain_tables, 1)
     reader = AlignedReader(tuple(Sense(*part) for part in parts), weights, Regression.fit(table, labels))
     return Study(reader, labels, templates, table, table + PLAIN_SHARE * (plain_table - table))
+
+
+def _prepared(sequence: Array, channels: Array, length: int) -> Array:
+    return normalised(resample(sequence[..., channels], length))
 
 
 def _templates(labels: Array) -> Array:

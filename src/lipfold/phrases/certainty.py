@@ -19,7 +19,7 @@ MOST_TRIALS, MOST_TRIAL_TAKES = 20, 400
 SOFT_MINIMUM = 12.0
 
 # A book of one phrase has no other to take out, and its score is always 1.
-LONE_DISTANCE, LONE_LEAD = 0.76, 0.15
+LONE_DISTANCE, LONE_LEAD = 0.78, 0.35
 
 
 class Certainty(NamedTuple):
@@ -46,12 +46,12 @@ class Certainty(NamedTuple):
         The constants were chosen on the development corpora, for books of 1 to 26 phrases and 1 to 45 takes.
         """
         n_labels, best = len(scores), scores.argmax()
-        lead = (scores[best] - 1 / n_labels) / (self.untaught_lead + 0.24) if n_labels > 1 else LONE_LEAD
+        lead = (scores[best] - 1 / n_labels) / (self.untaught_lead + 0.15) if n_labels > 1 else LONE_LEAD
         distance = nearness(distances[self.labels == best]) / self.untaught_distance
         # A space that has learned from pairs sets its own phrases further apart than it will new ones.
-        flattery = (1 - n_labels / len(self.labels)) / (1 + n_labels / 30)
-        evidence = 7.9 + 5.4 * lead - 11 * distance - 3.3 * flattery
-        temperature = (self.untaught_lead + 0.16 / np.sqrt(n_labels)) / 5.4
+        flattery = (1 - n_labels / len(self.labels)) / (1 + n_labels / 13)
+        evidence = 7.8 + 3.9 * lead - 11 * distance - 4 * flattery
+        temperature = (self.untaught_lead + 0.13 / np.sqrt(n_labels)) / 5.1
         shares = np.exp((scores - scores[best]) / temperature)
         return shares / shares.sum() / (1 + np.exp(-evidence) / TAUGHT_ODDS)
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from lipfold.core.arrays import Array
 
-SHARPNESS, RIDGE = 2.5, 0.06
+SHARPNESS, RIDGE = 3.0, 0.05
 
 
 class Regression(NamedTuple):

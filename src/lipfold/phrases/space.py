@@ -14,14 +14,14 @@ from lipfold.core.settings import check_ranges
 from lipfold.core.warping import Sequences, resample, warp_distances, warp_path
 
 LONGEST = 250  # Frames. A longer take is sped up.
-DRIFT_FRAMES, DRIFT_SHARE = 5.0, 0.6
-CLIP_WHITENING = 0.25
-VARIANCE_FLOOR = 2.0
+DRIFT_FRAMES, DRIFT_SHARE = 6.0, 0.7
+CLIP_WHITENING = 0.12
+VARIANCE_FLOOR = 2.5
 WHITENING, WHITE_FLOOR = 0.33, 0.05
-SOFTNESS = 2.5
-PLACE_SHARE = 0.12  # Of a frame's squared length: how far through its take it lies.
-STALL, SKIP = 0.2, 0.95  # Unrelated frames cost 1.
-UNRELIABLE = 0.7
+SOFTNESS = 1.8
+PLACE_SHARE = 0.1  # Of a frame's squared length: how far through its take it lies.
+STALL, SKIP = 0.25, 0.92  # Unrelated frames cost 1.
+UNRELIABLE = 0.62
 PARTNERS, MOST_PAIRS, PCA_FRAMES = 4, 1500, 4000
 ROUNDS = 2
 

@@ -71,9 +71,9 @@ class LandmarkTracker:
             lock.upper_face, _upper_face(frame, lock.pose), MARGIN, RIGID_HEIGHT
         )
         followed = match >= LEAST_MATCH
-        flow_pose = lock.pose.then(UPPER_FACE).then(Pose(turn, shift).inverse()).then(UPPER_FACE.inverse())
         if followed:
-            lock.pose = flow_pose
+            drift = UPPER_FACE.then(Pose(turn, shift).inverse()).then(UPPER_FACE.inverse())
+            lock.pose = lock.pose.then(drift)
             if frame.time - lock.key_time < self._key_interval:
                 return True
         if frame.time - self._looked_around >= LOOK_AROUND_INTERVAL:
@@ -85,9 +85,9 @@ class LandmarkTracker:
         if mesh.logit > 0 and not followed:
             mesh = fit_mesh(frame.image, mesh_view(mesh.face))
         if mesh.logit > 0:
-            # A blink spoils the match but not the flow's answer, which the mesh then bears out.
-            followed = followed or _distance(flow_pose, picture_pose(mesh.points[KEPT])) < SLACK
-            self._lock_on(frame, mesh, flow_pose if followed else None)
+            # A blink spoils the match, though the head is where it was.
+            followed = followed or _distance(lock.pose, picture_pose(mesh.points[KEPT])) < SLACK
+            self._lock_on(frame, mesh, lock.pose if followed else None)
         return mesh.logit > 0
 
     def _search(self, frame: Frame) -> bool:
