@@ -20,7 +20,7 @@ from timing import best_seconds, data_folder
 
 from lipfold.core.warping import resample
 from lipfold.features.mouth import steady_mouth
-from lipfold.features.trajectories import PatchSettings, patch_trajectories
+from lipfold.features.trajectories import PAPER_PATCHES, patch_trajectories
 from lipfold.forest import DensityForest, ForestEmbedding, toys
 from lipfold.forest.trees import CRITERIA, TESTS
 from lipfold.media.manifest import read_manifest
@@ -34,7 +34,7 @@ def trajectories(n=20_000, *, centred=False):
     clips, rows = read_manifest(data_folder() / "avletters/clips.csv"), []
     for index in np.random.default_rng(0).permutation(len(clips)):
         mouth = steady_mouth(track_clip(clips[index], "none"))
-        features = patch_trajectories(mouth, PatchSettings(channels="shape+hog+lbp"))
+        features = patch_trajectories(mouth, PAPER_PATCHES)
         frames = resample(features, FRAMES)
         frames -= centred * frames.mean(axis=0)
         rows.extend(frames.swapaxes(0, 1).reshape(frames.shape[1], -1))
