@@ -19,7 +19,7 @@ from lipfold.forest.neighbours import nearest_mates
 from lipfold.forest.trees import grow_forest
 from lipfold.phrases.aligned import study
 from lipfold.phrases.regression import Regression
-from lipfold.phrases.space import SpaceSettings, distances, embedded, normalised
+from lipfold.phrases.space import SpaceSettings, distances
 
 SHARES = (0, 0.25, 0.5, 1)
 SHORTLIST, SUMMARY_FRAMES = 100, 8
@@ -47,7 +47,7 @@ def speed():
     (sense,) = studied.reader.senses
     everyone = Sequences(sense.frames, sense.bounds)
     templates = everyone.split()
-    queries = [embedded(normalised(sequences[i]) @ sense.projection) for i in read]
+    queries = [sense.embed(sequences[i]) for i in read]
 
     summaries = np.array(list(map(summary, templates)))
     forest, _, leaves = grow_forest(summaries)

@@ -13,7 +13,6 @@ from lipfold.phrases.aligned import AlignedReader
 from lipfold.phrases.regression import Regression
 from lipfold.phrases.rfma_patterns import PatternMaker
 from lipfold.phrases.rfma_settings import RfmaSettings
-from lipfold.phrases.space import embedded, normalised
 
 GAP_SCALE = 4.0  # Brings L-infinity gaps near 1 for unrelated takes, as the regression expects.
 
@@ -55,6 +54,6 @@ class RfmaReader:
 def _closest_distances(matcher: AlignedReader, pattern: Array) -> Array:
     """Equation 9 in the mutual space, both ways, to each template."""
     (space,) = matcher.senses
-    query = embedded(normalised(pattern) @ space.projection)
+    query = space.embed(pattern)
     references = space.frames.reshape(-1, *query.shape)
     return GAP_SCALE * (closest(references, query)[0] + closest(query, references)[0]).mean(axis=1) / 2
