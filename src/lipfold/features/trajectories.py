@@ -29,7 +29,7 @@ class PatchSettings:
     channels: str = "edges+change+depth"  # Those of depth are left out for a mouth that has none.
     layout: str = "folded"  # Or "grid"; or "points": on the lips and jaw, for a mouth that has them.
     colour_patch: int = 10
-    depth_patch: int = 10
+    depth_patch: int = 20  # Depth cameras are noisy.
     asymmetry: float = 0.4  # In the folded layout, the weight of what differs between left and right.
 
     def __post_init__(self) -> None:
