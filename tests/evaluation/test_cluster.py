@@ -94,11 +94,12 @@ def test_two_workers_give_the_same_results_also_when_one_is_killed(
 
 
 def test_losing_the_scheduler_is_a_clear_error(dask, tmp_path, caplog):
+    """After the test above only one worker is left, and the work must still go to it."""
     address, processes = dask
 
     def endless(started):
         started.touch()
-        time.sleep(300)
+        time.sleep(60)
 
     def kill():
         wait_until((tmp_path / "started").exists)

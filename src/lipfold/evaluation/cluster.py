@@ -37,7 +37,7 @@ def on_cluster(address: str | None) -> Iterator[None]:
         # A fold travels with its mouths. Scattered instead, they would be lost with their worker.
         warnings.filterwarnings("ignore", "Sending large graph")
         try:
-            with joblib.parallel_config(backend="dask"):
+            with joblib.parallel_config(backend=_dask_backend()):
                 yield
         except CancelledError:
             raise InputError(
@@ -45,3 +45,14 @@ def on_cluster(address: str | None) -> Iterator[None]:
             ) from None
         except KilledWorker:
             raise InputError(f"{address}: one task killed several workers; they may lack memory") from None
+
+
+def _dask_backend() -> object:
+    from joblib._dask import DaskDistributedBackend
+
+    class Remote(DaskDistributedBackend):
+        def effective_n_jobs(self, n_jobs: int) -> int:
+            # Told of a single worker thread, joblib would silently do all the work on this machine.
+            return max(super().effective_n_jobs(n_jobs), 2)
+
+    return Remote()
