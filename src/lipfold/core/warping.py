@@ -63,7 +63,7 @@ def _accumulate(costs: Array, totals: Array, stall: float, skip: float) -> tuple
         total = totals[rows, j] + (columns - j) * skip
         if total < best:
             best, last_row, last_column = total, rows, j
-    return best, last_row, last_column
+    return float(best), last_row, last_column
 
 
 @kernel

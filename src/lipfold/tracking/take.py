@@ -54,9 +54,10 @@ class Take:
 
     @classmethod
     def of(cls, sightings: Sequence[Sighting]) -> "Take":
-        times, pictures, transforms, points, seen, depths = zip(*sightings, strict=True)
+        *columns, depths = zip(*sightings, strict=True)
         depth = None if any(depth is None for depth in depths) else np.array(depths)
-        return cls(*map(np.array, (times, pictures, transforms, points, seen)), depth)
+        times, pictures, transforms, points, seen = map(np.array, columns)
+        return cls(times, pictures, transforms, points, seen, depth)
 
     @property
     def has_face(self) -> bool:
