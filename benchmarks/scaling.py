@@ -269,5 +269,5 @@ if __name__ == "__main__":
         print(*(f"{name}|{size}|{unit}" for name, (size, unit, _) in (COMMANDS | calls()).items()), sep="\n")
     else:
         with tempfile.TemporaryDirectory() as folder:
-            os.environ |= {"SCALING_FOLDER": folder, "LIPFOLD_CACHE": folder, "XDG_DATA_HOME": folder}
+            os.environ |= {"SCALING_FOLDER": folder, "LIPFOLD_CACHE": folder, "LIPFOLD_HOME": folder}
             table(sys.argv[1:])

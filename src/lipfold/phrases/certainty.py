@@ -8,7 +8,6 @@ from typing import NamedTuple
 import numpy as np
 
 from lipfold.core.arrays import Array
-from lipfold.core.errors import InputError
 from lipfold.phrases.aligned import Study
 from lipfold.phrases.regression import Regression
 
@@ -58,8 +57,6 @@ class Certainty(NamedTuple):
 
 def is_sure(confidence: float, strictness: float) -> bool:
     """Strictness 0 answers every clip in which the lips move, and 1 none."""
-    if not 0 <= strictness <= 1:
-        raise InputError(f"strictness runs from 0 to 1, not {strictness}")
     allowed = confidence * (1 - strictness) ** STRICTNESS_POWER
     return strictness < 1 and allowed >= USUAL_ODDS * (1 - confidence) * strictness**STRICTNESS_POWER
 
