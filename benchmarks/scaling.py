@@ -36,6 +36,7 @@ def made_once(name: str, make: Callable[[Path], object]) -> Path:
 
 def manifest(name: str, rows: int) -> Path:
     header, *lines = (GRID / f"{name}.csv").read_text().splitlines()
+    lines = [line for line in lines if "pbio7a" not in line]  # Its video is ruined at the source.
     text = "\n".join([header, *(f"{GRID}/{line}" for line in lines[:: len(lines) // rows][:rows])])
     return made_once(f"{name}-{rows}.csv", lambda path: path.write_text(text))
 
