@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_info, threadpool_limits
 
 from lipfold import ClipError, InputError
 from lipfold.core.arrays import from_bytes, nest, to_bytes, unnest
@@ -46,3 +47,14 @@ def test_a_bad_setting_is_named(changes, message):
     assert changed(Knobs(), {"size": np.int64(4), "rate": 1}) == Knobs(4, 1.0)
     with pytest.raises(InputError, match=message):
         changed(Knobs(), changes)
+
+
+def test_overlapping_maps_give_blas_its_threads_back():
+    def threads(_=None):
+        return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
+
+    with threadpool_limits(2, "blas"):
+        first, second = parallel_map(threads, [1, 2]), parallel_map(threads, [1, 2])
+        assert next(first) == next(second) == {1}
+        assert [*first] == [*second] == [{1}]
+        assert threads() == {2}

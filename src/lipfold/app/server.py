@@ -14,7 +14,6 @@ from fastapi.responses import JSONResponse, PlainTextResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp
-from threadpoolctl import threadpool_limits
 
 from lipfold.app.access import Access
 from lipfold.app.api import changing, looking
@@ -23,6 +22,7 @@ from lipfold.app.guard import Guard
 from lipfold.app.keeper import Keeper
 from lipfold.app.shelf import Shelf
 from lipfold.core.errors import BookError, LipfoldError
+from lipfold.core.parallel import one_blas_thread
 from lipfold.phrases.book import Phrasebook
 from lipfold.phrases.footage import GIVEN
 from lipfold.phrases.offers import valid_text
@@ -83,5 +83,5 @@ def serve(app: ASGIApp, listener: socket.socket) -> None:
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # Or a second reply waits 40 ms.
     # The arrays are small, and threads that wait for each other stall while the browser has the other cores.
     cv2.setNumThreads(1)
-    with threadpool_limits(1):
+    with one_blas_thread:
         uvicorn.Server(config).run([listener])

@@ -1,5 +1,7 @@
 """The `lipfold` program. Command modules import their heavy dependencies only when they run."""
 
+import atexit
+import gc
 import os
 from importlib import import_module
 
@@ -34,6 +36,9 @@ def build_program() -> typer.Typer:
 def main() -> None:
     # Clips and folds fill the cores, and OpenBLAS's own threads would only spin beside them.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Numba's import leaves so many lasting objects that searching them for garbage slows start and exit.
+    gc.set_threshold(*gc.get_threshold()[:2], 100)
+    atexit.register(gc.freeze)
     prepare_streams()
     try:
         build_program()(prog_name="lipfold")

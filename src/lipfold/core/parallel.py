@@ -1,6 +1,8 @@
 """The one map over clips and folds."""
 
+import threading
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, nullcontext
 from functools import partial
 from typing import TypeAlias, TypeVar
 
@@ -13,6 +15,33 @@ Progress: TypeAlias = Callable[[str, int, int], None]
 """Told what is being done, how many items are finished and how many there are."""
 
 
+class _OneBlasThread:
+    """For work that fills the cores itself, beside which BLAS's threads only spin.
+
+    The limit holds for the whole process, so the last of overlapping users lifts it.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._limit = threading.RLock(), 0, ExitStack()
+
+    def __enter__(self) -> None:
+        from threadpoolctl import threadpool_limits
+
+        with self._lock:
+            if not self._users:
+                self._limit.enter_context(threadpool_limits(1, "blas"))
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                self._limit.close()
+
+
+one_blas_thread = _OneBlasThread()
+
+
 def parallel_map(
     function: Callable[[Item], Result],
     items: Sequence[Item],
@@ -21,17 +50,20 @@ def parallel_map(
     doing: str = "Working",
 ) -> Iterator[Result]:
     """Results in input order: on all cores, or on the backend that `joblib.parallel_config` names."""
-    results: Iterator[Result] = map(function, items)
-    if len(items) > 1:
-        import joblib  # One clip should not pay for this import.
+    several = len(items) > 1  # One clip should not pay for joblib's import.
+    with one_blas_thread if several else nullcontext():
+        for done, result in enumerate(_spread(function, items) if several else map(function, items), 1):
+            if progress:
+                progress(doing, done, len(items))
+            yield result
 
-        # Threads, since the decoder, the face mesh and the kernels all release the GIL.
-        run = joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator")
-        results = run(joblib.delayed(function)(item) for item in items)
-    for done, result in enumerate(results, 1):
-        if progress:
-            progress(doing, done, len(items))
-        yield result
+
+def _spread(function: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
+    import joblib
+
+    # Threads, since the decoder, the face mesh and the kernels all release the GIL.
+    run = joblib.Parallel(n_jobs=-1, prefer="threads", return_as="generator")
+    return run(joblib.delayed(function)(item) for item in items)
 
 
 def or_clip_error(function: Callable[[Item], Result]) -> Callable[[Item], Result | ClipError]:

@@ -7,7 +7,6 @@ from typing import NamedTuple, TypeAlias
 
 import joblib
 import numpy as np
-from threadpoolctl import threadpool_limits
 
 from lipfold.core.arrays import Array, Arrays
 from lipfold.core.errors import ClipError, InputError
@@ -65,8 +64,7 @@ def evaluate(
 
     jobs = [_job(fold, keys, items) for fold, keys in zip(folds, read, strict=True)]
     run = partial(_run_fold, settings, alone=len(jobs) == 1, progress=progress if len(jobs) == 1 else None)
-    with threadpool_limits(1, "blas"):  # Folds fill the cores; more threads within them only contend.
-        outcomes = list(parallel_map(run, jobs, progress=progress, doing="Teaching and reading folds"))
+    outcomes = list(parallel_map(run, jobs, progress=progress, doing="Teaching and reading folds"))
     found: list[tuple[int, Prediction]] = []
     for fold, fold_keys, readings in zip(folds, read, outcomes, strict=True):
         taught = {clips[index].label for index in fold.taught}

@@ -155,7 +155,7 @@ def _deformation(before: Array, after: Array) -> float:
             for cell in range(n):
                 rows[later, cell] -= share * rows[k, cell]
         if k >= LIGHT_TERMS:
-            shifted += share * share * length
+            shifted += float(share * share) * length
     noise = NOISE_MARGIN * n * _median(grain[:n]) ** 2
     return np.sqrt(max(_dot(rows[-1], rows[-1]) - noise - SHIFT_ERROR * shifted, 0.0) / edges)
 
@@ -165,7 +165,7 @@ def _dot(first: Array, second: Array) -> float:
     total = np.float32(0)
     for i in range(len(first)):
         total += first[i] * second[i]
-    return total
+    return float(total)
 
 
 @kernel

@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 from joblib import cpu_count
-from threadpoolctl import threadpool_limits
 
 from lipfold.core.arrays import Array
-from lipfold.core.parallel import Progress
+from lipfold.core.parallel import Progress, one_blas_thread
 from lipfold.media.alignments import TimedWord
 from lipfold.speech.alignment import Alignment, guide_features, share_out, spoken_frames
 from lipfold.speech.grammar import Grammar
@@ -97,7 +96,7 @@ def train_recogniser(
 
     # One network a core is quicker than all cores on each, and gives the same model on any number of them.
     # The learners change in place, so they stay in this process whatever backend joblib has been given.
-    with threadpool_limits(1, "blas"), ThreadPoolExecutor(min(len(views), cpu_count())) as pool:
+    with one_blas_thread, ThreadPoolExecutor(min(len(views), cpu_count())) as pool:
         for stage in range(STAGES):
             if stage == REALIGN_AFTER:
                 alignment.realign(map(scores, range(len(alignment.states))))
