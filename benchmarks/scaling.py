@@ -102,13 +102,13 @@ COMMANDS = {
         "s",
         lambda n: lipfold("interpolate", video(n), "--fps", 100, "-o", fresh(".mp4")),
     ),
-    "speech train": (60, "clips", lambda n: training(fresh(".speech"), n)),
+    "speech train": (50, "clips", lambda n: training(fresh(".speech"), n)),
     "speech transcribe": (
         3,
         "s",
         lambda n: lipfold("speech", "transcribe", model(), video(n), "--streams", "video"),
     ),
-    "speech evaluate": (15, "clips", lambda n: lipfold("speech", "evaluate", model(), manifest("test", n))),
+    "speech evaluate": (14, "clips", lambda n: lipfold("speech", "evaluate", model(), manifest("test", n))),
     "demo": (None, "", lambda _: lipfold("demo")),
 }
 

@@ -15,8 +15,12 @@ def interpolate(times: Array, values: Array, new_times: Array) -> Array:
     before = places.astype(np.intp)
     after = np.minimum(before + 1, len(times) - 1)
     shares = (places - before).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
-    start = values[before].astype(np.float32)
-    return start + shares * (values[after].astype(np.float32) - start)
+    start = values[before]
+    blended = np.subtract(
+        values[after], start, dtype=np.float32
+    )  # In place from here: a long video is large.
+    blended *= shares
+    return np.add(blended, start, out=blended, dtype=np.float32)
 
 
 def resample(sequence: Array, n_frames: int) -> Array:

@@ -60,7 +60,8 @@ def steady_mouth(take: Take, *, trim: bool = True) -> Mouth:
     depth = None
     if take.depth is not None:
         depth = interpolate(take.times, np.array(list(map(_warp, map(_filled, take.depth), crops))), times)
-    return Mouth(times, (images + 0.5).astype(np.uint8), points, depth, span is not None)
+    images += 0.5
+    return Mouth(times, images.astype(np.uint8), points, depth, span is not None)
 
 
 def _crop(take: Take) -> Array:
