@@ -62,7 +62,9 @@ def training(path: Path, clips: int) -> list:
 
 
 def model() -> Path:
-    return made_once("60.speech", lambda path: subprocess.run(training(path, 60), capture_output=True))
+    return made_once(
+        "sentences.speech", lambda path: subprocess.run(training(path, 290), capture_output=True)
+    )
 
 
 def corpus(clips: int) -> Path:
@@ -259,7 +261,10 @@ def table(wanted: list[str]) -> None:
         if not wanted or any(part in name for part in wanted):
             sizes = [int(size), 10 * int(size)] if unit else [0]
             cells = [cell(name, n) for n in sizes]
-            shown = " | ".join(f"{seconds:.2f} s, {megabytes:.0f} MB" for seconds, megabytes in cells)
+            shown = " | ".join(
+                f"{seconds:.{2 if seconds > 0.1 else 3}f} s, {megabytes:.0f} MB"
+                for seconds, megabytes in cells
+            )
             print(f"| `{name}` | {f'{int(size):,} {unit}' if unit else ''} | {shown} |", flush=True)
 
 

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_matrix
-from scipy.sparse.csgraph import connected_components, dijkstra
+from scipy.sparse.csgraph import connected_components, dijkstra, reverse_cuthill_mckee
 
 from lipfold.core.arrays import Array
 from lipfold.forest.mds import Mds, fit_mds
@@ -42,11 +42,19 @@ def fit_geodesics(
     edges.data = np.maximum(edges.data, SHORTEST, dtype=np.float64)
     graph = _bridged(edges.maximum(edges.T), points, rng)
     landmarks = np.sort(rng.choice(len(points), min(n_landmarks, len(points)), replace=False))
-    to_landmarks = np.empty((len(points), len(landmarks)), np.float32)
+    to_landmarks = _path_lengths(graph, landmarks)
+    return Geodesics(to_landmarks, fit_mds(to_landmarks[landmarks], n_components, n_steps=n_steps))
+
+
+def _path_lengths(graph: csr_matrix, landmarks: Array) -> Array:
+    """(points, landmarks). Points are renumbered so that neighbours lie close in memory."""
+    order = reverse_cuthill_mckee(graph, symmetric_mode=True)
+    graph, places = graph[order][:, order], np.argsort(order)
+    lengths = np.empty((len(order), len(landmarks)), np.float32)
     for start in range(0, len(landmarks), SOURCES_AT_ONCE):
         sources = slice(start, start + SOURCES_AT_ONCE)
-        to_landmarks[:, sources] = dijkstra(graph, indices=landmarks[sources]).T
-    return Geodesics(to_landmarks, fit_mds(to_landmarks[landmarks], n_components, n_steps=n_steps))
+        lengths[order, sources] = dijkstra(graph, indices=places[landmarks[sources]]).T
+    return lengths
 
 
 def _bridged(graph: csr_matrix, points: Array, rng: np.random.Generator) -> csr_matrix:
