@@ -54,7 +54,8 @@ def test_overlapping_maps_give_blas_its_threads_back():
         return {pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas"}
 
     with threadpool_limits(2, "blas"):
+        before = threads()
         first, second = parallel_map(threads, [1, 2]), parallel_map(threads, [1, 2])
         assert next(first) == next(second) == {1}
         assert [*first] == [*second] == [{1}]
-        assert threads() == {2}
+        assert threads() == before != {1}
