@@ -119,6 +119,12 @@ def test_degenerate_books_give_finite_readings(takes, constant):
     assert all(0 <= strength <= 1 for strength in model.advice.strengths.values())
 
 
+def test_a_long_phrase_among_short_ones_is_read(mouth):
+    long = "I would like to speak to my family about what the doctor said"
+    model = PhraseModel.fit([Example(mouth(text, 0), text) for text in ("yes", "no", "pain", "stop", long)])
+    assert [model.read(mouth(long, seed)).label for seed in (6, 7)] == [long] * 2
+
+
 def test_takes_past_the_limit_are_learned_from_but_not_kept(monkeypatch):
     monkeypatch.setattr(aligned, "MOST_TEMPLATES", 10)
     model = PhraseModel.fit([Example(*pair) for pair in zip(*gestures(5, 8), strict=True)])

@@ -118,7 +118,9 @@ def study(
 
 
 def _prepared(sequence: Array, channels: Array, length: int) -> Array:
-    return normalised(resample(sequence[..., channels], length))
+    # A take much longer than the rest is averaged down, since single frames of it would fall by chance.
+    each = max(round(len(sequence) / length), 1)
+    return normalised(resample(sequence[..., channels], length * each).reshape(length, each, -1).mean(axis=1))
 
 
 def _templates(labels: Array) -> Array:

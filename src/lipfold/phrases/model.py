@@ -20,7 +20,7 @@ from lipfold.phrases.reader import Reader, reader_class
 from lipfold.phrases.reading import Candidate, Reading
 from lipfold.phrases.space import SpaceSettings, Variant
 
-FIT_VERSION = 3  # Changes whenever the same takes would give another model.
+FIT_VERSION = 4  # Changes whenever the same takes would give another model.
 
 
 class Example(NamedTuple):
