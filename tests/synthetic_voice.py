@@ -28,7 +28,9 @@ def film(path, frames=(), samples=None, *, rate=RATE, video_start=0.0, sound_sta
     frames, tick = list(frames), Fraction(1, 1000)
     with av.open(str(path), "w") as container:
         if frames:
-            video = container.add_stream("libx264", 25, {"preset": "veryfast", "crf": str(crf)})
+            video = container.add_stream(
+                "libx264", 25, {"preset": "veryfast", "mbtree": "0", "crf": str(crf)}
+            )
             encoder = video.codec_context
             encoder.height, encoder.width = frames[0].image.shape[:2]
             encoder.pix_fmt, encoder.time_base, encoder.thread_count = "yuv420p", tick, 1

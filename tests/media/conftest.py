@@ -23,7 +23,10 @@ def encode():
     ):
         tick = Fraction(1, 25) if times is None else Fraction(1, 1000)
         ticks = range(len(images)) if times is None else [round(1000 * time) for time in times]
-        quick = {"libx264": {"preset": "veryfast"}, "libx265": {"x265-params": "log-level=none"}}
+        quick = {
+            "libx264": {"preset": "veryfast", "mbtree": "0"},
+            "libx265": {"x265-params": "log-level=none"},
+        }
         with av.open(str(path), "w", format=muxer, container_options=muxing or {}) as container:
             stream = container.add_stream(codec, 25, quick.get(codec, {"b": "2M"}) | (options or {}))
             encoder = stream.codec_context

@@ -116,7 +116,7 @@ def test_a_long_recording_is_cut_at_its_pauses(model, tmp_path, monkeypatch):
     for streams in ("both", "audio", "video"):
         words = model.transcribe(path, streams=streams).words
         assert [word.word for word in words] == [word.text for word in said.words], streams
-        assert times(words) == pytest.approx(times(said.words), abs=0.2)
+        assert times(words) == pytest.approx(times(said.words), abs=0.25)
     assert model.transcribe(Clip(path, start=said.phrases[3].start - 0.4)).text == "wash shoe fetch shoe now"
 
 

@@ -27,7 +27,8 @@ RECORDINGS = (
 STILLS = "image2,jpeg_pipe,png_pipe,bmp_pipe,tiff_pipe,webp_pipe,pgm_pipe,ppm_pipe"
 SIZE_LIMIT = {"max_pixels": str(MAX_FRAME_PIXELS)}
 
-_X264 = ("libx264", {"preset": "veryfast"})
+# With its macroblock tree, x264 gives other bytes for the same frames from run to run.
+_X264 = ("libx264", {"preset": "veryfast", "mbtree": "0"})
 _ENCODERS = {
     ".mp4": _X264,
     ".mov": _X264,
