@@ -97,10 +97,10 @@ def _stops_short(file: BinaryIO, size: int, read_part: Callable[[bytes], Part]) 
     position = filled_until = 0
     while position < size:
         file.seek(position)
-        head = file.read(_HEAD).ljust(_HEAD, b"\xff")
+        head = file.read(_HEAD)
         if position < filled_until and not any(head):  # Room was set aside, and never written.
             return True
-        length, inside = read_part(head)
+        length, inside = read_part(head.ljust(_HEAD, b"\xff"))
         if position + length > size:
             return True
         if inside:
