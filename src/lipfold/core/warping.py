@@ -16,10 +16,8 @@ def interpolate(times: Array, values: Array, new_times: Array) -> Array:
     after = np.minimum(before + 1, len(times) - 1)
     shares = (places - before).astype(np.float32).reshape(-1, *[1] * (values.ndim - 1))
     start = values[before]
-    blended = np.subtract(
-        values[after], start, dtype=np.float32
-    )  # In place from here: a long video is large.
-    blended *= shares
+    blended = np.subtract(values[after], start, dtype=np.float32)
+    blended *= shares  # In place, since a long video is large.
     return np.add(blended, start, out=blended, dtype=np.float32)
 
 

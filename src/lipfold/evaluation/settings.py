@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from lipfold.core.errors import InputError, check_choice
+from lipfold.phrases.editing import check_strictness
 from lipfold.phrases.reader import READERS
 from lipfold.tracking.track import TRACKERS
 
@@ -28,8 +29,7 @@ class Settings:
         check_choice("tracker", self.tracker, TRACKERS)
         if self.takes is not None and self.takes < 1:
             raise InputError(f"at least one take must be taught, not {self.takes}")
-        if not 0 <= self.strictness <= 1:
-            raise InputError(f"strictness runs from 0 to 1, not {self.strictness}")
+        check_strictness(self.strictness)
         if not 0 <= self.seed < 2**32:
             raise InputError(f"the seed runs from 0 to {2**32 - 1}, not {self.seed}")
         for name in self.options.keys() & {"reader", "tracker", "seed", "strictness", "takes", "examples"}:
